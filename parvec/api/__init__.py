@@ -1,0 +1,1 @@
+"""The session, which ties the parts together."""

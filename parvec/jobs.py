@@ -1,0 +1,98 @@
+"""Runs the tasks of a long stage, on this machine's threads or on a Dask cluster.
+
+Threads are enough because the work happens in numba, Arrow, polars and DuckDB, which all release
+the interpreter's lock. Tasks exchange bulk data through files, so the same ones run on workers
+that share the store's folder.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from parvec.errors import ParvecError, require
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+DEFAULT_MEMORY = 4 * 10**9
+# The interpreter with its libraries and compiled kernels takes about this much before any work.
+_RESIDENT = 400 * 10**6
+_LEAST_SHARE = 150 * 10**6
+LEAST_MEMORY = _RESIDENT + 100 * 10**6
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass
+class Jobs:
+    """How many tasks run at once, where, and in how much memory."""
+
+    workers: int = field(default_factory=cores)
+    memory: int = DEFAULT_MEMORY
+    cluster: Executor | None = None
+    cluster_threads: int = 0
+
+    def __post_init__(self) -> None:
+        self.workers = max(1, min(self.workers, (self.memory - _RESIDENT) // _LEAST_SHARE))
+
+    @property
+    def share(self) -> int:
+        """The bytes that one task may use."""
+        return (self.memory - _RESIDENT) // self.workers
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Results in the tasks' order, computed on this machine."""
+        with ThreadPoolExecutor(self.workers) as threads:
+            yield from _in_order(threads, self.workers + 1, function, tasks)
+
+    def spread(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Like `map`, but on the cluster if there is one. A task may then run more than once."""
+        if self.cluster is None:
+            return self.map(function, tasks)
+        return _in_order(self.cluster, 2 * self.cluster_threads, function, tasks)
+
+
+def _in_order(
+    executor: Executor, ahead: int, function: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(executor.submit(function, task))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def open_jobs(workers: int | None, memory: int, scheduler: str | None) -> Iterator[Jobs]:
+    jobs = Jobs(workers or cores(), memory)
+    if scheduler is None:
+        yield jobs
+        return
+    distributed = require("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ParvecError(
+            f"no Dask scheduler answers at {scheduler}",
+            "start one with `dask scheduler`, and give the address that it prints",
+        ) from error
+    with client:
+        jobs.cluster_threads = sum(client.nthreads().values())
+        if not jobs.cluster_threads:
+            raise ParvecError(
+                f"the scheduler at {scheduler} has no workers", f"run: dask worker {scheduler}"
+            )
+        jobs.cluster = client.get_executor(pure=False)
+        yield jobs

@@ -1,0 +1,1 @@
+"""Language models: slots in, top fillers out."""

@@ -1,0 +1,1 @@
+CLASSES = ("<unk>", "<rw>", "<RW>", "<num>", "<NUM>")

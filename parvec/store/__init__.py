@@ -1,0 +1,1 @@
+"""The folder on disk, and DuckDB over it."""

@@ -1,0 +1,98 @@
+"""Opens a user's file, compressed or not, and names it when it cannot be read."""
+
+import io
+import json
+import lzma
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Self
+
+from xopen import xopen
+
+from parvec.errors import ParvecError
+
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+MAX_LINE = 100_000_000  # characters in one record; plain text is read in pieces and has no limit
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file to read, with the name that messages and the `source` column give it."""
+
+    path: Path
+    name: str
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, path: str | Path, encoding: str | None = None) -> Self:
+        # A name whose bytes are not UTF-8 must still be storable and printable.
+        return cls(Path(path).expanduser(), str(path).encode(errors="replace").decode(), encoding)
+
+    @property
+    def suffix(self) -> str:
+        """The extension that tells the format: ".jsonl" for "News.JSONL.gz"."""
+        name = Path(self.name.lower())
+        return (name.with_suffix("") if name.suffix in COMPRESSIONS else name).suffix
+
+    def error(self, reason: str, line: int | None = None, hint: str | None = None) -> ParvecError:
+        place = self.name if line is None else f"{self.name}, line {line}"
+        return ParvecError(f"{place}: {reason}", hint)
+
+    @contextmanager
+    def binary(self) -> Iterator[io.BufferedReader]:
+        """The file's bytes, decompressed."""
+        try:
+            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+                yield io.BufferedReader(stream)  # type: ignore[type-var]
+        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+            raise self.error(f"cannot be read ({error.strerror})") from error
+        except Exception as error:
+            if not _is_damage(error):
+                raise
+            raise self.error(f"the archive is damaged or cut off ({error})") from error
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The file's text, with any line ends as "\\n"."""
+        with self.binary() as stream:
+            head = stream.peek(1024)
+            if head.startswith((b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+                raise self.not_text()
+            try:
+                yield io.TextIOWrapper(stream, self.encoding or json.detect_encoding(head))
+            except UnicodeError as error:
+                if b"\0" in head:
+                    raise self.not_text() from error
+                raise self.error(
+                    f"the text is not {self.encoding or 'UTF-8'}",
+                    hint="name its encoding, as in --encoding cp1252, or save it as UTF-8",
+                ) from error
+
+    def not_text(self) -> ParvecError:
+        return self.error(
+            "this is a PDF, office or other binary file, not text",
+            hint="save or convert it as plain text or CSV",
+        )
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines, numbered from 1, without their ends."""
+        with self.text() as stream:
+            for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), ""), 1):
+                if "\0" in line:
+                    raise self.not_text()
+                if len(line) == MAX_LINE:
+                    raise self.error(f"a record is over {MAX_LINE:,} characters long", number)
+                yield number, line.removesuffix("\n")
+
+
+def _is_damage(error: Exception) -> bool:
+    # Each decompressor has an error class of its own; gzip and bzip2 raise OSError with no errno.
+    return (
+        isinstance(error, EOFError | lzma.LZMAError | zlib.error)
+        or (isinstance(error, OSError) and error.errno is None)
+        or type(error).__name__ in ("ZstdError", "IsalError", "error")
+    )

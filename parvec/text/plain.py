@@ -1,0 +1,95 @@
+"""Plain text, whether it has a sentence a line, a paragraph a line or hard-wrapped lines."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, pairwise
+from typing import IO
+
+from parvec.progress import log
+from parvec.text.documents import Document, Passage, ReadOptions
+from parvec.text.files import Source
+from parvec.text.sentences import MAX_SENTENCE, split_sentences
+
+LAYOUTS = {
+    "sentences": "a sentence a line",
+    "paragraphs": "a paragraph a line",
+    "wrapped": "hard-wrapped text",
+}
+_PIECE = 200_000  # characters read at once, however long the line
+_LONGEST_WHOLE = 2_000  # a longer line is split even in a file that has a sentence a line
+_WIDEST_WRAP = 135
+_ENDS_SENTENCE = re.compile(r"""[.!?…:。।؟]\s*["'”’»)\]]*$""")
+
+
+def read_plain(source: Source, options: ReadOptions) -> Iterator[Document]:
+    with source.text() as stream:
+        head = stream.read(_PIECE)
+        if "\0" in head:
+            raise source.not_text()
+        layout = options.layout or guess_layout(head, options.language)
+        log.info("%s: read as %s", source.name, LAYOUTS[layout], extra={"layout": layout})
+        pieces = chain(_pieces(io.StringIO(head)), _pieces(stream))
+        yield Document({}, _passages(pieces, layout, options))
+
+
+def field_passages(text: str, line: int | None, options: ReadOptions) -> Iterator[Passage]:
+    """The passages of a text that is one field of a record."""
+    stream = io.StringIO(text, newline=None)
+    layout = options.layout or ("wrapped" if _is_wrapped(text[:_PIECE]) else "paragraphs")
+    for passage in _passages(_pieces(stream), layout, options):
+        yield passage._replace(line=line)
+
+
+def guess_layout(head: str, language: str) -> str:
+    if _is_wrapped(head):
+        return "wrapped"
+    lines = [line for line in head.split("\n") if line.strip()]
+    several = sum(len(split_sentences(line.strip(), language)) > 1 for line in lines)
+    return "sentences" if len(lines) > 1 and several <= 0.05 * len(lines) else "paragraphs"
+
+
+def _is_wrapped(text: str) -> bool:
+    """Whether lines mostly break in mid-sentence, and only where the next word would not fit."""
+    lines = [line.rstrip() for line in text.splitlines()]
+    breaks = [(line, after.split()[0]) for line, after in pairwise(lines) if line and after.strip()]
+    if not breaks:
+        return False
+    width = sorted(len(line) for line, _ in breaks)[int(0.9 * len(breaks))]
+    if not 30 <= width <= _WIDEST_WRAP:
+        return False
+    full = [line for line, word in breaks if len(line) + 1 + len(word) > 0.85 * width]
+    open_ended = sum(not _ENDS_SENTENCE.search(line) for line in full)
+    # Lines without any punctuation are prepared sentences, however even their lengths.
+    punctuated = re.search(r"[.!?…。।؟]", text) is not None
+    return punctuated and len(full) >= 0.6 * len(breaks) and open_ended >= 0.5 * len(full)
+
+
+def _pieces(stream: IO[str]) -> Iterator[str]:
+    return iter(partial(stream.readline, _PIECE), "")
+
+
+def _passages(pieces: Iterable[str], layout: str, options: ReadOptions) -> Iterator[Passage]:
+    """Joins pieces of lines into passages, letting go of a long one sentence by sentence."""
+    held, line, first_line, line_is_blank = "", 1, 1, True
+    for piece in chain(pieces, ["\n", "\n"]):
+        if not held:
+            first_line = line
+        held += piece.lstrip() if line_is_blank else piece
+        line_is_blank = line_is_blank and piece.isspace()
+        if piece.endswith("\n"):
+            held = held.rstrip()
+            if held and layout == "wrapped" and not line_is_blank:
+                held += " "
+            elif held:
+                trusted = options.layout is not None or len(held) <= _LONGEST_WHOLE
+                yield Passage(held, first_line, whole=layout == "sentences" and trusted)
+                held = ""
+            line, line_is_blank = line + 1, True
+        if len(held) > _PIECE:
+            *finished, held = split_sentences(held, options.language)
+            yield from (Passage(sentence, first_line, whole=True) for sentence in finished)
+            if len(held) > MAX_SENTENCE:
+                yield Passage(held, first_line, whole=True)  # for the reader's caller to refuse
+                held = ""

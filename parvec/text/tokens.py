@@ -1,0 +1,114 @@
+"""Splits sentences into tokens, and tokens into the words that a store knows them by."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from parvec.text.documents import Token
+
+MAX_TOKEN = 10_000  # characters
+
+# The engine has no look-around, so an apostrophe at which a word splits is first overwritten with
+# a marker. Unicode keeps these two code points for such internal use.
+_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
+_LETTER = r"[\p{L}\p{N}\p{M}\u{200c}\u{200d}\u{ad}]"
+_GAP = r"\s\p{Cc}\p{Cf}"
+_TOKEN = "|".join(
+    [
+        rf"\d+(?:[.,:]\d+)+{_LETTER}*",
+        r"(?:\p{L}\.){2,}",  # U.S.
+        rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:['’ʼ\-‐‑]{_LETTER}+)*{_CLOSES}?",
+        rf"{_OPENS}[sS]",
+        r"_+|-+|\.+",
+        rf"[^{_GAP}]\p{{M}}*",
+    ]
+)
+_POSSESSIVE = (r"([\p{L}\p{N}\p{M}.])['’ʼ]([sS])\b", f"${{1}}{_OPENS}${{2}}")
+_ELISION = (
+    r"(?i)\b([cdjlmnst]|\p{L}*qu|un|all|dall|dell|nell|sull|quest)['’ʼ](\p{L})",
+    f"${{1}}{_CLOSES}${{2}}",
+)
+_SPLITS = {"en": _POSSESSIVE, "fr": _ELISION, "it": _ELISION, "ca": _ELISION}
+_SAME = str.maketrans(
+    {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", " ": "_", "\xad": None}
+    | {_OPENS: "'", _CLOSES: "'"}
+)
+_CLITIC = re.compile(r"(?i)(.+?)(n['’]t|['’](?:s|m|d|re|ve|ll))|(can)(not)")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    language: str = "en"
+    tokenized: bool = False
+    keep_case: bool = False
+
+    def word(self, form: str) -> str:
+        """The word that a token counts as: lower case, composed, with plain quotes and hyphens."""
+        if not self.keep_case:
+            if self.language in ("tr", "az"):
+                form = form.replace("I", "ı").replace("İ", "i")
+            form = form.lower()
+        return unicodedata.normalize("NFC", form.translate(_SAME)) or form
+
+    def split_all(self, texts: pl.Series) -> pl.DataFrame:
+        """A row a token: the index of its `sentence`, its `form`, `start` and `end`."""
+        pattern = rf"[{_GAP}]*[^{_GAP}]\S*" if self.tokenized else rf"[{_GAP}]*(?:{_TOKEN})"
+        if not self.tokenized and self.language in _SPLITS:
+            texts = texts.str.replace_all(*_SPLITS[self.language])
+        # Each match takes the gap before its token, so the matches' lengths add up to offsets.
+        matches = texts.str.extract_all(pattern)
+        counts = matches.list.len().to_numpy().astype("int64")
+        pieces = matches.filter(counts > 0).explode() if counts.any() else pl.Series(dtype=pl.String)
+        forms = pieces.str.strip_chars_start()
+        if texts.str.contains(r"[\p{Cc}\p{Cf}--\s]").any():
+            forms = forms.str.replace(rf"^[{_GAP}]+", "")
+        sentence = pl.int_range(len(texts), eager=True).to_numpy().repeat(counts)
+        lengths = pieces.str.len_chars().to_numpy().astype("int64")
+        ends = lengths.cumsum()
+        ends -= (ends - lengths)[(counts.cumsum() - counts)[sentence]]
+        starts = ends - forms.str.len_chars().to_numpy()
+        return pl.DataFrame({"sentence": sentence, "form": forms, "start": starts, "end": ends})
+
+    def split(self, text: str, known: Callable[[str], bool] | None = None) -> list[Token]:
+        """The tokens of one sentence, each `form` being its word.
+
+        Text that came already tokenised may have been cut by any rules. With `known`, which tells
+        that corpus's words, the sentence is cut to match: a stretch between spaces stays whole if
+        it is a word there, and is otherwise cut at punctuation, then clitics, then hyphens.
+        """
+        if known is None:
+            rows = self.split_all(pl.Series([text])).drop("sentence").iter_rows()
+            return [Token(self.word(form), start, end) for form, start, end in rows]
+        usual = Tokenizer(self.language, False, self.keep_case).split(text)
+        tokens: list[Token] = []
+        for stretch in re.finditer(r"\S+", text):
+            if known(word := self.word(stretch[0])):
+                tokens.append(Token(word, *stretch.span()))
+                continue
+            for token in usual:
+                if stretch.start() <= token.start < stretch.end():
+                    tokens += [token] if known(token.form) else self._cut(text, token, known)
+        return tokens
+
+    def _cut(self, text: str, token: Token, known: Callable[[str], bool]) -> list[Token]:
+        written = text[token.start : token.end]
+        clitic = _CLITIC.fullmatch(written)
+        parts = list(filter(None, clitic.groups() if clitic else re.split("(-)", written)))
+        if not any(known(self.word(part)) for part in parts if part != "-"):
+            return [token]
+        tokens, start = [], token.start
+        for part in parts:
+            tokens.append(Token(self.word(part), start, start + len(part)))
+            start += len(part)
+        return tokens
+
+
+def lacks_spaces(forms: pl.Series) -> bool:
+    """Whether much of the text is in long runs of a script that writes no spaces between words."""
+    lengths = forms.str.len_chars()
+    runs = lengths.filter(forms.str.contains(_UNSPACED) & (lengths > 5))
+    return bool(runs.sum() > 0.3 * lengths.sum())
