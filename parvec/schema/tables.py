@@ -1,1 +1,86 @@
+"""The tables of a store, as docs/store.md describes them."""
+
+import pyarrow as pa
+
+FORMAT = 1
+
+# Stand-ins for rare words and numbers, as parvec and word2parvec spell them.
 CLASSES = ("<unk>", "<rw>", "<RW>", "<num>", "<NUM>")
+# A stored PMI is a whole number of these parts of a nat.
+PMI_STEPS = 512
+# A phrase's id is its first token's position plus this much for each further token.
+PHRASE_STEP = 10**12
+MAX_PHRASE = 16  # tokens
+
+_text, _id, _small, _real = pa.string(), pa.int64(), pa.int32(), pa.float32()
+_occurrence = pa.schema(
+    {
+        "target": _text,
+        "context_id": _id,
+        "sentence_id": _id,
+        "document_id": _id,
+        "char_start": _small,
+        "char_end": _small,
+        "lemma": _text,
+        "pos": _text,
+    }
+)
+
+SCHEMAS: dict[str, pa.Schema] = {
+    # Followed by a typed column for each metadata field.
+    "documents": pa.schema({"document_id": _id, "source": _text, "_digest": _text, "_json": _text}),
+    "sentences": pa.schema(
+        {
+            "sentence_id": _id,
+            "document_id": _id,
+            "first_token": _id,
+            "last_token": _id,
+            "text": _text,
+            "words": pa.list_(_text),
+        }
+    ),
+    "occurrences": _occurrence,
+    # Contexts that are not single tokens of the text: phrases, and imported rows without text.
+    "extras": _occurrence,
+    "words": pa.schema(
+        {
+            "word": _text,
+            "count": _id,
+            "logprior": pa.float64(),
+            "lemma": _text,
+            "lemmas": pa.list_(_text),
+            "quota": _id,
+        }
+    ),
+    "fillers": pa.schema(
+        {"filler": _small, "word": _text, "logprior": pa.float64(), "lemma": _text}
+    ),
+    "vectors": pa.schema(
+        {
+            "target": _text,
+            "context_id": _id,
+            "reliable": pa.bool_(),
+            "rest": _real,
+            "fillers": pa.list_(_small),
+            "pmis": pa.list_(_small),
+        }
+    ),
+    "clusters": pa.schema(
+        {
+            "target": _text,
+            "cluster": _small,
+            "size": _id,
+            "fillers": pa.list_(_small),
+            "weights": pa.list_(_real),
+        }
+    ),
+    "senses": pa.schema(
+        {"target": _text, "k": _small, "context_id": _id, "sense": _small, "typicality": _real}
+    ),
+    "embeddings": pa.schema(
+        {"model": _text, "run": _small, "role": _text, "word": _text, "vector": pa.list_(_real)}
+    ),
+}
+
+# Files of a language model, which SQL never reads.
+MODEL_FILES = ("index", "stream", "ngrams", "kenlm")

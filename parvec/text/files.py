@@ -72,6 +72,13 @@ class Source:
                     hint="name its encoding, as in --encoding cp1252, or save it as UTF-8",
                 ) from error
 
+    def too_long(self, what: str, limit: int, line: int | None) -> ParvecError:
+        return self.error(
+            f"a {what} is over {limit:,} characters long",
+            line,
+            "take out what is not running text, or break it into lines",
+        )
+
     def not_text(self) -> ParvecError:
         return self.error(
             "this is a PDF, office or other binary file, not text",
@@ -85,7 +92,7 @@ class Source:
                 if "\0" in line:
                     raise self.not_text()
                 if len(line) == MAX_LINE:
-                    raise self.error(f"a record is over {MAX_LINE:,} characters long", number)
+                    raise self.too_long("record", MAX_LINE, number)
                 yield number, line.removesuffix("\n")
 
 

@@ -57,3 +57,13 @@ def _other_lemma(word: str, language: str) -> str:
     except ValueError:  # a language that it has no dictionary for
         return word
     return lemma.lower() if word.islower() else lemma
+
+
+def are_forms(word: str, other: str, language: str) -> bool:
+    """Whether two words can be forms of one lemma."""
+    return word == other or bool(_possible_lemmas(word, language) & _possible_lemmas(other, language))
+
+
+def _possible_lemmas(word: str, language: str) -> set[str]:
+    parts = ("NOUN", "VERB", "ADJ", "ADV") if language == "en" else (None,)
+    return {word, *(lemma_as(word.lower(), pos, language) for pos in parts)}

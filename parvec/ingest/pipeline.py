@@ -1,0 +1,213 @@
+"""The steps of an ingest. Each ends in a commit, and is skipped if the store already has its work."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from parvec.errors import ParvecError, UsageError
+from parvec.ingest.documents import add_documents
+from parvec.ingest.lexicon import count_words, priors, read_frame, write_lexicon
+from parvec.ingest.models import DEFAULT_ORDER, KINDS, Corpus, Ngram, kind_of, named_model, tokenizer_of, usual_min_count
+from parvec.ingest.ngram_files import write_stream
+from parvec.ingest.options import IngestOptions
+from parvec.ingest.reader import QueryReader
+from parvec.ingest.sampling import shortfall
+from parvec.ingest.segments import write_segments
+from parvec.ingest.spool import Spool, read_sources, spool_documents
+from parvec.ingest.vectorise import check_room, vectorise
+from parvec.jobs import Jobs
+from parvec.progress import Progress, counted, log
+from parvec.schema.tables import MODEL_FILES
+from parvec.store.database import Database
+from parvec.store.engine import working_connection
+from parvec.store.files import damage, sha256
+from parvec.store.manifest import DATA, Batch, File, Manifest, Model
+from parvec.store.writer import Writer
+from parvec.text.readers import find_sources
+
+DEFAULT_FILLERS = 100
+_FROM_VECTORS = ("vectors", "extras", "clusters", "senses")
+
+
+def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, jobs: Jobs) -> None:
+    manifest = replace(writer.manifest, text=options.text(writer.manifest))
+    reading = options.reading(manifest.text)
+    sources = find_sources(paths, reading)
+    if not sources and not manifest.batches:
+        raise UsageError("there is nothing to ingest", "name a file or a folder of text")
+    kind, rebuild = _settle_model(manifest, options)
+    limit = options.contexts or _usual_limit(manifest, kind)
+
+    counts = None
+    if sources:
+        spool = spool_documents(read_sources(sources, reading, writer.scratch), writer.scratch, jobs.share)
+        if extended := add_text(writer, manifest, spool, limit, jobs):
+            counts = _commit_words(writer, extended, jobs)
+    if counts is None and options.contexts:
+        _raise_limit(writer, options.contexts, jobs)
+    if rebuild and not _is_built(writer, kind.model):
+        _build_model(writer, kind, limit, counts, jobs)
+    lazy = kind.lazy and options.words is None if options.lazy is None else options.lazy
+    if not lazy:
+        _compute_vectors(writer, options, jobs)
+
+
+def _usual_limit(manifest: Manifest, kind: Ngram) -> int:
+    same_kind = manifest.model is None or manifest.model.kind == kind.kind
+    return manifest.batches[-1].contexts if manifest.batches and same_kind else kind.contexts
+
+
+def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[Ngram, bool]:
+    """The model that the store is to have, and whether it must be built."""
+    held = manifest.model
+    if held and held.kind == "imported":
+        raise ParvecError("this store holds imported vectors, so it cannot take text", "make a new store")
+    fillers = options.fillers or (held.fillers if held else DEFAULT_FILLERS)
+    wanted = named_model(options.lm or Ngram.kind, fillers) if options.lm or not held else held
+    if held and wanted.kind == held.kind:
+        same = wanted.revision == held.revision if wanted.revision else wanted.name == held.name
+        wanted = held if same else wanted
+    kind = KINDS[wanted.kind]
+    given = {name: value for name in Ngram.options if (value := getattr(options, name))}
+    for name in given.keys() - kind.options:
+        raise UsageError(f"--{name.replace('_', '-')} does not apply to a model given with --lm")
+    if "order" in kind.options:
+        given.setdefault("order", wanted.order or DEFAULT_ORDER)
+    wanted = replace(wanted, fillers=fillers, **given)
+    if held and not options.retrain:
+        _refuse_change(held, wanted)
+        return kind_of(manifest, options.device), False
+    settled = kind(wanted, options.device)
+    settled.check(options.lm)
+    return settled, True
+
+
+def _refuse_change(held: Model, wanted: Model) -> None:
+    held = replace(held, min_count=held.min_count or usual_min_count(held.tokens))
+    for field, option in [
+        ("kind", "lm"), ("name", "lm"), ("revision", "lm"),
+        ("order", "order"), ("min_count", "min-count"), ("fillers", "fillers"),
+    ]:  # fmt: skip
+        if getattr(wanted, field) not in (None, was := getattr(held, field)):
+            raise ParvecError(
+                f"--{option} contradicts the store, whose model has {field} = {was}",
+                "leave the option out, or add --retrain to rebuild the model and its vectors",
+            )
+
+
+def add_text(writer: Writer, manifest: Manifest, spool: Spool, limit: int, jobs: Jobs) -> Manifest | None:
+    """The manifest with the spool's new documents as a further batch; None if none is new."""
+    with working_connection(writer.scratch, jobs.share) as connection:
+        ids, documents = add_documents(connection, writer.paths("documents"), spool, writer.scratch)
+    if known := int((ids < 0).sum()):
+        if documents is None:
+            log.warning("nothing to add: the store already has this text")
+            return None
+        log.warning("skipped %s that the store already has", counted(known, "document"))
+    first_sentence = manifest.rows("sentences")
+    files = write_segments(spool, ids, tokenizer_of(manifest), first_sentence, manifest.tokens, jobs)
+    if documents is None or not files:
+        raise ParvecError("found no text in the input")
+    added = Manifest(files=files)
+    batch = Batch(manifest.tokens, added.rows("occurrences"), first_sentence, added.rows("sentences"), limit)
+    text = replace(
+        manifest.text,
+        own_tokens=manifest.text.own_tokens or manifest.text.tokenized or spool.own_tokens,
+        tagged=manifest.text.tagged or spool.tagged,
+    )
+    if manifest.of("stream"):
+        vocabulary = read_frame(writer.paths("fillers")[0])["word"]
+        sentences = [writer.path(file) for file in added.of("sentences")]
+        files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
+    files = [*manifest.without("documents"), documents, *files]
+    return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files)
+
+
+def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
+    paths = [writer.path(file) for file in manifest.of("occurrences")]
+    with Progress("Counting words"), working_connection(writer.scratch, jobs.share) as connection:
+        return count_words(connection, paths, manifest.batches)
+
+
+def _commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
+    """Commits `manifest` with a `words` table to match; priors and lemmas stay as they are."""
+    counts = _counts(writer, manifest, jobs)
+    fillers, settled = (read_frame(writer.paths(table)[0]) for table in ("fillers", "words"))
+    total = manifest.model.tokens if manifest.model else manifest.tokens
+    lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
+    writer.commit(replace(manifest, files=manifest.without("words", "fillers") + lexicon))
+    return counts
+
+
+def _raise_limit(writer: Writer, limit: int, jobs: Jobs) -> None:
+    manifest = writer.manifest
+    if any(batch.contexts > limit for batch in manifest.batches) and manifest.rows("vectors"):
+        log.warning("--contexts is lower than before, and vectors are never taken away")
+    floor = (lambda held: max(held, limit)) if manifest.rows("vectors") else (lambda _: limit)
+    batches = [replace(batch, contexts=floor(batch.contexts)) for batch in manifest.batches]
+    if batches != manifest.batches:
+        _commit_words(writer, replace(manifest, batches=batches), jobs)
+
+
+def _is_built(writer: Writer, model: Model) -> bool:
+    """Whether the store has this very model, sound and made from all of its text."""
+    manifest = writer.manifest
+
+    def sound(file: File) -> bool:
+        path = writer.folder / DATA / file.name
+        return not damage(writer.folder, file) and sha256(path) == file.sha256
+
+    return manifest.model == replace(model, tokens=manifest.tokens) and all(
+        map(sound, manifest.of(*MODEL_FILES, *_FROM_VECTORS, "words", "fillers"))
+    )
+
+
+def _build_model(writer: Writer, kind: Ngram, limit: int, counts: pl.DataFrame | None, jobs: Jobs) -> None:
+    """Makes the store what one ingest of all its text would have made, but for the vectors."""
+    before = writer.manifest
+    manifest = replace(before, batches=[Batch(0, before.tokens, 0, before.rows("sentences"), limit)])
+    fresh = counts is not None and manifest.batches == before.batches
+    if counts is None or not fresh:
+        counts = _counts(writer, manifest, jobs)
+    vocabulary, files = kind.build(Corpus(manifest, counts, writer.paths("sentences"), writer.scratch, jobs))
+    fillers = priors(counts, vocabulary, classes=any(file.table == "index" for file in files))
+    settled = read_frame(writer.paths("words")[0]) if fresh else None  # only saves time
+    files += write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, manifest.tokens)
+    writer.commit(
+        replace(
+            manifest,
+            model=replace(kind.model, tokens=manifest.tokens),
+            trained={name: how for name, how in manifest.trained.items() if name != "clusters"},
+            files=manifest.without(*MODEL_FILES, *_FROM_VECTORS, "words", "fillers") + files,
+        )
+    )
+
+
+def _compute_vectors(writer: Writer, options: IngestOptions, jobs: Jobs) -> None:
+    # Only this writer commits, and it adds vectors of other targets, so one snapshot serves.
+    database = Database(writer.folder, jobs.share)
+    try:
+        targets = None if options.words is None else _listed_targets(database, options.words)
+        due = shortfall(database, targets)
+        if len(due):
+            check_room(writer.folder, writer.manifest, int(due["short"].sum()))
+            for files in vectorise(database, due, writer.scratch, jobs, options.device):
+                writer.add(*files)
+    finally:
+        database.close()
+
+
+def _listed_targets(database: Database, words: list[str]) -> list[str]:
+    reader = QueryReader(database)
+    targets = sorted({reader.target(word) for word in words})
+    lacking = database.rows(
+        "SELECT t FROM unnest(?) u(t) WHERE NOT contains(t, ' ') "
+        "AND t NOT IN (SELECT _word FROM _words WHERE _count > 0) ORDER BY t",
+        [targets],
+    )
+    if lacking:
+        some = ", ".join(word for (word,) in lacking[:5]) + (", ..." if lacking[5:] else "")
+        log.warning("the corpus lacks %s of the list: %s", counted(len(lacking), "word"), some)
+    return targets

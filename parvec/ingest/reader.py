@@ -1,0 +1,49 @@
+"""Reads typed words and sentences as a store's own text was read."""
+
+import unicodedata
+from functools import cached_property
+
+import pyarrow.parquet as pq
+
+from parvec.errors import ParvecError
+from parvec.ingest.models import tokenizer_of
+from parvec.lm.protocol import Slot
+from parvec.schema.tables import MAX_PHRASE
+from parvec.store.database import Database
+from parvec.text.documents import Token
+from parvec.text.slots import Place, find_place
+
+
+class QueryReader:
+    """Belongs to one commit. It runs no SQL, so functions that SQL calls can use it."""
+
+    def __init__(self, database: Database) -> None:
+        self._text = database.manifest.text
+        self._words = database.path(database.manifest.of("words")[0])
+        self.tokenizer = tokenizer_of(database.manifest)
+
+    @cached_property
+    def _known(self) -> frozenset[str]:
+        return frozenset(pq.ParquetFile(self._words).read(["word"])["word"].to_pylist())
+
+    def split(self, text: str) -> list[Token]:
+        return self.tokenizer.split(text, self._known.__contains__ if self._text.own_tokens else None)
+
+    def target(self, typed: str) -> str:
+        """A word, or a phrase with single spaces between its words."""
+        words = [token.form for token in self.split(unicodedata.normalize("NFC", typed))]
+        if not words:
+            raise ParvecError("the word is empty")
+        if len(words) > MAX_PHRASE:
+            raise ParvecError(f"a phrase has at most {MAX_PHRASE} words, not {len(words):,}")
+        return " ".join(words)
+
+    def find(self, sentence: str, target: str | None) -> Slot:
+        return self.slot(find_place(sentence, target, self.split, self._text.language))
+
+    def slot(self, place: Place) -> Slot:
+        text, start, end = place
+        # With a word in its place, the slot's neighbours split as they do in running text.
+        tokens = self.split(text if end > start else f"{text[:start]} {text[start:]}")
+        before = [token.form for token in tokens if token.end <= start]
+        return Slot(*place, before, [token.form for token in tokens if token.start >= end])

@@ -1,0 +1,65 @@
+"""Which contexts are due a vector and do not have one yet."""
+
+import polars as pl
+
+from parvec.ingest.lexicon import batch_of
+from parvec.schema.tables import PHRASE_STEP
+from parvec.store.database import Database
+
+
+def _sampled(database: Database, source: str) -> str:
+    """SQL for the occurrences in `source` that are in the sample.
+
+    Each batch gives a target its first contexts in a fixed shuffle, so a higher limit only adds.
+    """
+    position = f"_context % {PHRASE_STEP}"
+    batches = database.manifest.batches
+    ends = [batch.first_token + batch.tokens for batch in batches]
+    if len({batch.contexts for batch in batches}) == 1:
+        parts = [(batch_of(batches, position), "true", batches[0].contexts)]
+    else:
+        parts = [
+            ("0", f"{position} >= {batch.first_token} AND {position} < {end}", batch.contexts)
+            for batch, end in zip(batches, ends, strict=True)
+        ]
+    return " UNION ALL ".join(
+        f"""(SELECT _target, _context, _sentence, _start, _end FROM {source} WHERE {within}
+            QUALIFY row_number() OVER (
+                PARTITION BY _target, {batch} ORDER BY _shuffled(_context), _context) <= {limit})"""
+        for batch, within, limit in parts
+    )
+
+
+def shortfall(database: Database, targets: list[str] | None) -> pl.DataFrame:
+    """Each `target` (of these, or of all words) that is `short` of vectors, in order."""
+    if targets is None:
+        quotas, stored = "SELECT _word AS _target, _quota FROM _words", "_vectors"
+    else:
+        quotas = "SELECT _word AS _target, _quota FROM _words WHERE _word IN (SELECT unnest($1))"
+        stored = "_stored($1)"
+        if any(" " in target for target in targets):
+            database.load("text")
+            sample = _sampled(database, "_occurrences(list_filter($1, lambda t: contains(t, ' ')))")
+            quotas += f" UNION ALL SELECT _target, count(*) FROM ({sample}) GROUP BY _target"
+    return database.frame(
+        f"""SELECT _target AS target, _quota - coalesce(_held, 0) AS short FROM ({quotas})
+        LEFT JOIN (SELECT _target, count(*) AS _held FROM {stored} GROUP BY _target) USING (_target)
+        WHERE short > 0 ORDER BY target""",
+        None if targets is None else [targets],
+    )
+
+
+def missing_contexts(database: Database, targets: list[str], with_text: bool) -> pl.DataFrame:
+    """The contexts to compute for some targets, in the order in which they are stored."""
+    database.load("text")
+    text = ", _text AS text, _tokens AS words, _first AS first_token" if with_text else ""
+    return database.frame(
+        f"""SELECT _target AS target, _lemma AS lemma, _context AS context_id,
+            _sentence AS sentence_id, _start AS char_start, _end AS char_end {text}
+        FROM ({_sampled(database, "_occurrences($1::VARCHAR[])")})
+        ANTI JOIN _stored($1::VARCHAR[]) USING (_target, _context)
+        LEFT JOIN (SELECT _word AS _target, _lemma FROM _words) USING (_target)
+        {"JOIN _sentences USING (_sentence)" if with_text else ""}
+        ORDER BY target, context_id""",
+        [targets],
+    )

@@ -1,0 +1,138 @@
+"""Reads every input once, into scratch files, before anything in the store changes."""
+
+import hashlib
+import json
+import shutil
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from parvec.progress import Progress, counted, log
+from parvec.store.files import new_path
+from parvec.text.documents import Document, Passage, ReadOptions
+from parvec.text.files import Source
+from parvec.text.readers import read_documents
+from parvec.text.sentences import MAX_SENTENCE
+
+_TOKEN = pa.struct(
+    {"form": pa.string(), "start": pa.int64(), "end": pa.int64()}
+    | {"lemma": pa.string(), "pos": pa.string()}
+)
+_PASSAGES = pa.schema(
+    {"document": pa.int64(), "source": pa.string(), "text": pa.string(), "line": pa.int64()}
+    | {"whole": pa.bool_(), "tokens": pa.list_(_TOKEN)}
+)
+_DOCUMENTS = pa.schema(
+    {"document": pa.int64(), "file": pa.int64(), "source": pa.string()}
+    | {"_digest": pa.string(), "_json": pa.string()}
+)
+_BYTES_PER_CHARACTER = 60  # while a chunk is tokenised
+_LARGEST_CHUNK = 12_000_000  # characters
+
+
+@dataclass(frozen=True)
+class Chunk:
+    path: Path
+    first_document: int
+    last_document: int
+
+
+@dataclass
+class Spool:
+    """Passages in chunks, and a Parquet file of their documents, numbered from 0 in this ingest."""
+
+    documents: Path
+    count: int = 0
+    chunks: list[Chunk] = field(default_factory=list)
+    own_tokens: bool = False
+    tagged: bool = False
+
+
+def read_sources(
+    sources: list[Source], options: ReadOptions, scratch: Path
+) -> Iterator[tuple[Source, Iterable[Document]]]:
+    with Progress("Reading files", len(sources)) as progress:
+        for source in sources:
+            if source.name == "-" or not source.path.is_file():  # readers may open a file twice
+                copy = new_path(scratch)
+                with copy.open("wb") as file:
+                    piped = sys.stdin.buffer if source.name == "-" else source.path.open("rb")
+                    shutil.copyfileobj(piped, file)
+                name = "standard input" if source.name == "-" else source.name
+                source = replace(source, path=copy, name=name)
+            yield source, read_documents(source, options)
+            progress.advance()
+
+
+def spool_documents(
+    inputs: Iterable[tuple[Source, Iterable[Document]]], scratch: Path, memory: int
+) -> Spool:
+    spool = Spool(new_path(scratch))
+    limit = min(memory // _BYTES_PER_CHARACTER, _LARGEST_CHUNK)
+    passages: list[tuple[Any, ...]] = []
+    documents: list[tuple[Any, ...]] = []
+    size = 0
+
+    def flush() -> None:
+        if passages:
+            chunk = Chunk(new_path(scratch), passages[0][0], passages[-1][0])
+            pq.write_table(_table(passages, _PASSAGES), chunk.path, compression="lz4")
+            spool.chunks.append(chunk)
+        if documents:
+            listing.write_table(_table(documents, _DOCUMENTS))
+        passages.clear()
+        documents.clear()
+
+    with pq.ParquetWriter(spool.documents, _DOCUMENTS) as listing:
+        for file, (source, found) in enumerate(inputs):
+            before, empty = spool.count, 0
+            for document in found:
+                metadata = _json(document.metadata)
+                digest, has_text = hashlib.sha256(metadata.encode()), False
+                for passage in document.passages:
+                    text = _checked(source, passage)
+                    # Without white space, so that the same text laid out otherwise is the same.
+                    digest.update(text.encode().translate(None, b" \t\n"))
+                    passages.append((spool.count, source.name, text, *passage[1:]))
+                    has_text = True
+                    size += 100 + len(text) * (3 if passage.tokens else 1)
+                    if passage.tokens:
+                        spool.own_tokens = True
+                        spool.tagged = spool.tagged or any(t.lemma for t in passage.tokens)
+                    if size > limit:
+                        flush()
+                        size = 0
+                if has_text:
+                    documents.append((spool.count, file, source.name, digest.hexdigest(), metadata))
+                    spool.count += 1
+                    size += len(metadata) // 10
+                else:
+                    empty += 1
+            if spool.count == before:
+                log.warning("%s: has no text", source.name)
+            elif empty:
+                log.warning("%s: skipped %s with no text", source.name, counted(empty, "record"))
+        flush()
+    return spool
+
+
+def _checked(source: Source, passage: Passage) -> str:
+    if passage.whole and len(passage.text) > MAX_SENTENCE:
+        raise source.too_long("sentence", MAX_SENTENCE, passage.line)
+    return passage.text if passage.tokens else unicodedata.normalize("NFC", passage.text)
+
+
+def _json(metadata: dict[str, Any]) -> str:
+    # NaN, which is not equal to itself, is how pandas writes a missing value.
+    given = {key: value for key, value in metadata.items() if value not in (None, "") and value == value}  # fmt: skip
+    return unicodedata.normalize("NFC", json.dumps(given, ensure_ascii=False, default=str))
+
+
+def _table(rows: list[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
+    return pa.table([list(column) for column in zip(*rows, strict=True)], schema=schema)

@@ -1,0 +1,184 @@
+"""Runs the language model over sampled contexts and writes their vectors."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from parvec.errors import ParvecError
+from parvec.ingest.lexicon import read_frame
+from parvec.ingest.models import load_model
+from parvec.ingest.packing import Packer
+from parvec.ingest.sampling import missing_contexts
+from parvec.jobs import Jobs
+from parvec.lm.arrays import mapped
+from parvec.lm.ngram_model import NgramModel
+from parvec.lm.protocol import Fillers, LanguageModel, Slot
+from parvec.progress import Progress, counted, log, size_text
+from parvec.schema.tables import PHRASE_STEP
+from parvec.store.database import Database
+from parvec.store.files import verified, write_table
+from parvec.store.manifest import File, Manifest
+
+_FILES = 100  # about as many as a large ingest should make
+_CONTEXTS_PER_FILE = (40_000, 400_000)
+_SLOW_CONTEXTS_PER_FILE = 2_000  # so that a stopped ingest loses a minute or two at most
+_FILLERS_AT_ONCE = 500_000
+_BYTES_PER_FILLER, _BYTES_PER_VECTOR = 3.1, 10
+
+
+@dataclass(frozen=True)
+class _Task:
+    folder: Path
+    manifest: Manifest
+    device: str | None
+    scratch: Path
+    contexts: pl.DataFrame
+
+
+class _Models:
+    """The model that this process last used, so that each task need not load it again."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._key: object = None
+        self._loaded: tuple[LanguageModel, Packer] | None = None
+
+    def get(self, task: _Task) -> tuple[LanguageModel, Packer]:
+        files = task.manifest.of("fillers", "index")
+        with self._lock:
+            key = (task.folder, task.manifest.model, files, task.device)
+            if self._loaded is None or key != self._key:
+                fillers = read_frame(verified(task.folder, task.manifest.of("fillers")[0]))
+                self._loaded = load_model(task.folder, task.manifest, task.device), Packer(fillers)
+                self._key = key
+            return self._loaded
+
+    def forget(self) -> None:
+        with self._lock:
+            self._loaded = None
+
+
+_models = _Models()
+
+
+def _streams(manifest: Manifest) -> bool:
+    """Whether contexts are read from the stream of ids, which is far quicker than from the text."""
+    return manifest.model is not None and manifest.model.kind in ("ngram", "arpa")
+
+
+def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
+    assert manifest.model is not None
+    fillers = min(manifest.model.fillers, manifest.rows("fillers"))
+    size = contexts * (_BYTES_PER_FILLER * fillers + _BYTES_PER_VECTOR)
+    log.info("expecting %s, in about %s of disk", counted(contexts, "context"), size_text(size))
+    if size > (free := shutil.disk_usage(folder).free):
+        raise ParvecError(
+            f"the vectors need about {size_text(size)} of disk, and {size_text(free)} is free",
+            "the text is stored and can be queried; make room, or use --lazy, --words or --contexts",
+        )
+
+
+def vectorise(
+    database: Database, due: pl.DataFrame, scratch: Path, jobs: Jobs, device: str | None
+) -> Iterator[list[File]]:
+    """The files that make up a `shortfall`, in groups that can each be committed."""
+    manifest, total = database.manifest, int(due["short"].sum())
+    streams = _streams(manifest)
+    size = int(np.clip(total // _FILES, *_CONTEXTS_PER_FILE)) if streams else _SLOW_CONTEXTS_PER_FILE
+    size = min(size, jobs.share // 1_000)
+    groups = due.group_by((pl.col("short").cum_sum() - pl.col("short")) // size, maintain_order=True)
+    tasks = (
+        _Task(database.folder, manifest, device, scratch, missing_contexts(database, targets, not streams))
+        for targets in (group["target"].to_list() for _, group in groups)
+    )
+    try:
+        with Progress("Computing vectors", total) as progress:
+            if streams or jobs.cluster:
+                for files in jobs.spread(_run, tasks):
+                    yield files
+                    progress.advance(files[0].rows)
+            else:  # a neural model has threads of its own
+                yield from (_run(task, progress.advance) for task in tasks)
+    finally:
+        _models.forget()
+
+
+def vectorise_now(
+    database: Database, due: pl.DataFrame, model: LanguageModel, folder: Path
+) -> list[File]:
+    """As `vectorise`, for a statement that is waiting: with its model, into one file."""
+    manifest = database.manifest
+    contexts = missing_contexts(database, due["target"].to_list(), not _streams(manifest))
+    packer = Packer(read_frame(database.path(manifest.of("fillers")[0])))
+    with Progress("Computing vectors", len(contexts)) as progress:
+        task = _Task(database.folder, manifest, None, folder, contexts)
+        return _write(task, model, packer, progress.advance)
+
+
+def _run(task: _Task, advance: Callable[[int], None] = lambda _: None) -> list[File]:
+    return _write(task, *_models.get(task), advance)
+
+
+def _write(
+    task: _Task, model: LanguageModel, packer: Packer, advance: Callable[[int], None]
+) -> list[File]:
+    assert task.manifest.model is not None
+    top = task.manifest.model.fillers
+
+    def parts() -> Iterator[pa.Table]:
+        if isinstance(model, NgramModel):
+            for contexts in task.contexts.iter_slices(max(1, _FILLERS_AT_ONCE // top)):
+                yield pack(contexts, _from_streams(task, model, contexts, top))
+                advance(len(contexts))
+        else:
+            yield pack(task.contexts, _from_text(model, task.contexts, top, advance))
+
+    def pack(contexts: pl.DataFrame, found: Fillers) -> pa.Table:
+        offsets = np.arange(len(contexts) + 1) * found.ids.shape[1]
+        return packer.pack(contexts, offsets, found.ids.ravel(), found.logprobs.ravel())
+
+    files = [write_table(task.scratch, "vectors", parts())]
+    phrases = task.contexts.filter(pl.col("context_id") >= PHRASE_STEP)
+    if len(phrases):
+        extras = phrases.with_columns(document_id=None, pos=None).to_arrow()
+        files.append(write_table(task.scratch, "extras", [extras]))
+    return files
+
+
+def _from_streams(task: _Task, model: NgramModel, contexts: pl.DataFrame, top: int) -> Fillers:
+    further, positions = np.divmod(contexts["context_id"].to_numpy(), PHRASE_STEP)
+    sentences = contexts["sentence_id"].to_numpy()
+    streams = {file.part: file for file in task.manifest.of("stream")}
+    windows = np.empty((len(contexts), 2 * model.reach), np.int32)
+    for batch in task.manifest.batches:
+        offsets = positions - batch.first_token
+        if len(rows := np.flatnonzero((offsets >= 0) & (offsets < batch.tokens))):
+            stream = mapped(verified(task.folder, streams[str(batch.first_token)]), "<i4")
+            starts = offsets[rows] + 2 * (sentences[rows] - batch.first_sentence) + 1
+            windows[rows] = model.windows(stream, starts, starts + further[rows] + 1)
+    return model.window_fillers(windows, top)
+
+
+def _from_text(
+    model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Callable[[int], None]
+) -> Fillers:
+    # Contexts of one sentence go together, and sentences by length, as a neural model likes them.
+    turns = contexts.with_row_index().sort(pl.col("text").str.len_bytes(), "sentence_id")
+    found = []
+    for part in turns.iter_slices(50):
+        slots = []
+        for row in part.iter_rows(named=True):
+            further, position = divmod(row["context_id"], PHRASE_STEP)
+            at, words = position - row["first_token"], row["words"]
+            span = row["char_start"], row["char_end"]
+            slots.append(Slot(row["text"], *span, words[:at], words[at + further + 1 :]))
+        found.append(model.fillers(slots, top))
+        advance(len(slots))
+    back = np.argsort(turns["index"].to_numpy())
+    return Fillers(*(np.concatenate(arrays)[back] for arrays in zip(*found, strict=True)))

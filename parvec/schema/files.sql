@@ -1,0 +1,48 @@
+-- The files of one commit. `_held` lists any that this reader made but could not save.
+CREATE OR REPLACE TEMP TABLE _files AS
+WITH _listed AS (
+    SELECT f.*, getvariable('_folder') || '/data/' || CASE
+        WHEN regexp_full_match(f.name, '[a-z]+-[0-9a-f]+\.[a-z]+') THEN f.name
+        ELSE error('the manifest lists a file outside the store') END AS path
+    FROM (SELECT unnest(from_json(getvariable('_manifest') -> 'files',
+        '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]')) AS f)
+    UNION ALL
+    SELECT f.*, f.name
+    FROM (SELECT unnest(from_json(getvariable('_held'),
+        '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]')) AS f)
+)
+SELECT "table" AS _table, path AS _path, first AS _first, last AS _last,
+    (row_number() OVER (PARTITION BY "table" ORDER BY path) - 1)::UBIGINT AS _file
+FROM _listed;
+
+SET VARIABLE _paths = (
+    SELECT map(list(_table), list(_paths))
+    FROM (SELECT _table, list(_path ORDER BY _file) AS _paths FROM _files GROUP BY _table));
+
+-- The overstated sizes keep the big tables on the probe side of every join, so that the join's keys
+-- decide which files and row groups are read at all.
+CREATE OR REPLACE TEMP MACRO _read(_name) AS TABLE
+SELECT *, file_index AS _file, file_row_number AS _position FROM read_parquet(
+    getvariable('_paths')[_name], hive_partitioning := false, explicit_cardinality := CASE _name
+        WHEN 'sentences' THEN 1e9 WHEN 'vectors' THEN 1e8 WHEN 'occurrences' THEN 1e7 ELSE 1e5 END::UBIGINT);
+
+CREATE OR REPLACE TEMP TABLE _fillers AS
+SELECT filler AS _filler, word AS _word, logprior AS _logprior, lemma AS _lemma
+FROM _read('fillers') WHERE logprior IS NOT NULL;
+
+-- Default settings, by kind of model. docs/quality.md says how they were chosen.
+SET VARIABLE _neural = coalesce((getvariable('_manifest') ->> '$.model.kind') = 'masked', false);
+SET VARIABLE _weights = CASE WHEN getvariable('_neural') THEN 'cond' ELSE 'ppmi' END;
+SET VARIABLE _shift = CASE WHEN getvariable('_neural') THEN 0 ELSE 1 END;
+SET VARIABLE _sharpen = CASE WHEN getvariable('_neural') THEN 4 ELSE 1 END;
+SET VARIABLE _reliable = false;
+SET VARIABLE _clusters = from_json(coalesce(getvariable('_manifest') -> '$.trained.clusters', '{"weights": "ppmi"}'),
+    '{"weights": "VARCHAR", "shift": "DOUBLE", "keep_target": "BOOLEAN"}');
+
+-- A session keeps one headword's `_weights`, `_norms` and `_dropped` forms in memory.
+CREATE OR REPLACE TEMP TABLE _hot_weights (_row BIGINT, _filler INTEGER, _weight FLOAT);
+CREATE OR REPLACE TEMP TABLE _hot_norms (_row BIGINT, _context BIGINT, _norm DOUBLE);
+CREATE OR REPLACE TEMP TABLE _hot_dropped (_filler INTEGER, _word VARCHAR);
+
+-- Lets DuckDB add up by filler and by context in plain arrays.
+SET perfect_ht_threshold = 18;

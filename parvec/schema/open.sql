@@ -1,0 +1,16 @@
+-- Opens a parvec store in any DuckDB client, version 2.0.1 or later:
+--
+--     SET VARIABLE parvec_store = '/path/to/the/store';
+--     .read /path/to/the/store/open.sql
+--
+-- Everything that it makes is temporary. Run it again to see later commits.
+-- Names that start with an underscore are private.
+
+SET VARIABLE _folder = regexp_replace(
+    coalesce(getvariable('parvec_store'), error('first: SET VARIABLE parvec_store = ''the folder''')),
+    '([\[*?])', '[\1]', 'g');
+SET VARIABLE _manifest = (SELECT content FROM read_text(getvariable('_folder') || '/manifest.json'));
+SET VARIABLE _manifest = CASE getvariable('_manifest') ->> 'format'
+    WHEN '1' THEN getvariable('_manifest')
+    ELSE error('no parvec store of format 1 is in ' || getvariable('parvec_store')) END;
+SET VARIABLE _held = '[]';

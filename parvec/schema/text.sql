@@ -1,0 +1,72 @@
+CREATE OR REPLACE TEMP VIEW documents AS
+SELECT * EXCLUDE (_digest, _json, _file, _position) FROM _read('documents');
+COMMENT ON VIEW documents IS 'A row a document, with a column for each metadata field';
+
+CREATE OR REPLACE TEMP VIEW sentences AS
+SELECT _sentence AS sentence_id, _document AS document_id, _text AS text FROM _sentences;
+COMMENT ON VIEW sentences IS 'The text, in reading order';
+
+CREATE OR REPLACE TEMP VIEW words AS
+SELECT _word AS word, _count AS count, _logprior AS logprior, _lemma AS lemma FROM _words;
+COMMENT ON VIEW words IS 'Every word of the corpus or the model';
+
+CREATE OR REPLACE TEMP VIEW contexts AS
+SELECT o._context AS context_id, o._target AS target, o._sentence AS sentence_id,
+    o._start AS char_start, o._end AS char_end, coalesce(o._lemma, w._lemma, o._target) AS lemma,
+    o._pos AS pos, v._context IS NOT NULL AS has_vector
+FROM (FROM _located('occurrences') UNION ALL FROM _located('extras')) o
+LEFT JOIN _words w ON w._word = o._target
+LEFT JOIN _vectors v ON v._target = o._target AND v._context = o._context;
+COMMENT ON VIEW contexts IS 'A row for every occurrence of a word, and of a phrase that has vectors';
+
+CREATE OR REPLACE TEMP VIEW substitutes AS
+SELECT _context AS context_id, _word AS word, (_steps / 512 + _logprior)::FLOAT AS logprob, _target AS target
+FROM (SELECT _context, _target, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM _vectors)
+JOIN _fillers USING (_filler);
+COMMENT ON VIEW substitutes IS 'The stored vectors, a row a filler';
+
+CREATE OR REPLACE TEMP VIEW _embeddings AS
+SELECT e.model AS _model, e.run AS _run, e.role AS _role, e.word AS _word, e.vector AS _vector FROM _read('embeddings') e;
+
+-- The sentence of a context, and its target. A phrase's id holds its length above its position.
+CREATE OR REPLACE TEMP MACRO _context_of(_id) AS TABLE
+SELECT array_to_string(_tokens[_at + 1 : _at + _length], ' ') AS _target, _sentence, _text, _tokens, _at, _length
+FROM (
+    SELECT *, _id % 1000000000000 - _first AS _at, _id // 1000000000000 + 1 AS _length FROM _sentences
+    WHERE _first <= _id % 1000000000000 AND _last >= _id % 1000000000000 + _id // 1000000000000)
+UNION ALL
+SELECT _target, NULL, NULL, NULL, NULL, NULL FROM _located('extras') WHERE _context = _id AND _sentence IS NULL;
+
+CREATE OR REPLACE TEMP MACRO subvec(id) AS (
+    SELECT list({word: _word, logprob: (_steps / 512 + _logprior)::FLOAT} ORDER BY _steps / 512 + _logprior DESC, _word)
+    FROM (
+        SELECT unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
+        FROM _stored((SELECT list(_target) FROM _context_of(id))) WHERE _context = id)
+    JOIN _fillers USING (_filler));
+COMMENT ON MACRO subvec IS 'The stored vector of a context, best filler first; NULL if it has none. Example: subvec(12)';
+
+-- Every occurrence of a headword. A phrase is where each of its words follows in one sentence.
+CREATE OR REPLACE TEMP MACRO _occurrences(headword) AS TABLE
+WITH _wanted AS (SELECT DISTINCT unnest(_targets(headword)) AS _target),
+_parts AS (
+    SELECT _target AS _phrase, len(_words) AS _length, unnest(_words) AS _target, unnest(range(len(_words))) AS _offset
+    FROM (SELECT _target, string_split(_target, ' ') AS _words FROM _wanted WHERE contains(_target, ' ')))
+FROM _located('occurrences') SEMI JOIN (FROM _wanted WHERE NOT contains(_target, ' ')) USING (_target)
+UNION ALL
+FROM _located('extras') SEMI JOIN _wanted USING (_target) WHERE _sentence IS NULL
+UNION ALL
+SELECT _phrase, _context - _offset + (_length - 1) * 1000000000000, _sentence, _document,
+    min(_start), max(_end), NULL, NULL
+FROM _located('occurrences') JOIN _parts USING (_target)
+GROUP BY _phrase, _length, _context - _offset, _sentence, _document HAVING count(*) = _length;
+
+-- What WHERE, BY and SHOW can see. Reading the sentences is most of the work, so it is optional.
+CREATE OR REPLACE TEMP MACRO _lines(headword, _with_text, among := NULL) AS TABLE
+SELECT o._context AS context_id, left(s._text, o._start) AS before,
+    coalesce(s._text[o._start + 1 : o._end], o._target) AS target, s._text[o._end + 1 :] AS after,
+    coalesce(o._lemma, w._lemma, o._target) AS lemma, o._pos AS pos, o._sentence AS sentence_id, d.*
+FROM (FROM _occurrences(headword) WHERE _is_among(_context, among)) o
+LEFT JOIN (FROM _words WHERE list_contains(_targets(headword), _word)) w ON w._word = o._target
+LEFT JOIN (FROM _sentences WHERE _with_text) s ON s._sentence = o._sentence
+LEFT JOIN documents d ON d.document_id = o._document;
+

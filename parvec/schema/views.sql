@@ -1,0 +1,24 @@
+-- Inside macros every column has a name that starts with an underscore. Arguments are pasted in as
+-- text, so an ordinary name could capture a column of the caller's.
+
+CREATE OR REPLACE TEMP VIEW _vectors AS
+SELECT v.target AS _target, v.context_id AS _context,
+    (v._file::BIGINT << 24) + v._position AS _row,
+    v.reliable AS _reliable, v.rest AS _rest, v.fillers AS _fillers, v.pmis AS _pmis
+FROM _read('vectors') v
+JOIN _files f ON f._table = 'vectors' AND f._file = v._file AND v.target BETWEEN f._first AND f._last;
+
+CREATE OR REPLACE TEMP VIEW _words AS
+SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma, lemmas AS _lemmas,
+    quota AS _quota
+FROM _read('words');
+
+CREATE OR REPLACE TEMP VIEW _sentences AS
+SELECT sentence_id AS _sentence, document_id AS _document, first_token AS _first, last_token AS _last,
+    text AS _text, words AS _tokens
+FROM _read('sentences');
+
+CREATE OR REPLACE TEMP MACRO _located(_name) AS TABLE
+SELECT target AS _target, context_id AS _context, sentence_id AS _sentence, document_id AS _document,
+    char_start AS _start, char_end AS _end, lemma AS _lemma, pos AS _pos
+FROM _read(_name);
