@@ -25,7 +25,9 @@ def batch_of(batches: list[Batch], position: str) -> str:
     return " + ".join(["0", *(f"({position} >= {b.first_token})::INTEGER" for b in batches[1:])])
 
 
-def count_words(connection: Connection, occurrences: list[Path], batches: list[Batch]) -> pl.DataFrame:
+def count_words(
+    connection: Connection, occurrences: list[Path], batches: list[Batch]
+) -> pl.DataFrame:
     """Each word's `count`, its `quota` of vectors, and the lemmas that the input `tagged` it with."""
     limits = [batch.contexts for batch in batches]
     sql = f"""
@@ -82,8 +84,12 @@ def write_lexicon(
     open_words = words.filter(pl.col("lemma").is_null())["word"].to_list()
     frequencies = dict(counts.filter(pl.col("count") > 1).select("word", "count").iter_rows())
     chosen = pl.Series(choose_lemmas(open_words, frequencies, language), dtype=pl.String)
-    words = words.update(pl.DataFrame({"word": pl.Series(open_words, dtype=pl.String), "lemma": chosen}), on="word")
-    lemmas = pl.concat_list(pl.col("tagged").fill_null([]), "lemma").list.unique(maintain_order=True)
+    words = words.update(
+        pl.DataFrame({"word": pl.Series(open_words, dtype=pl.String), "lemma": chosen}), on="word"
+    )
+    lemmas = pl.concat_list(pl.col("tagged").fill_null([]), "lemma").list.unique(
+        maintain_order=True
+    )
     words = words.with_columns(lemmas=lemmas).sort("word")
     fillers = fillers.select("filler", "word", "logprior").join(
         words.select("word", "lemma"), on="word", how="left", maintain_order="left"

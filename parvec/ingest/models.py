@@ -113,7 +113,10 @@ class Arpa(Ngram):
         from parvec.ingest.ngram_files import write_ngrams
 
         if self._read:
-            vocabulary, files = self._read[0], write_ngrams(self._read[1], corpus.scratch, corpus.jobs)
+            vocabulary, files = (
+                self._read[0],
+                write_ngrams(self._read[1], corpus.scratch, corpus.jobs),
+            )
             self._read = None
         else:  # retraining keeps the model, and renews its priors
             fillers = verified(corpus.scratch.parent, _only(corpus.manifest, "fillers"))
@@ -163,7 +166,7 @@ class Masked(Ngram):
     kind = "masked"
     target = "visible"
     options = ()
-    contexts = 100
+    contexts = 50
     lazy = True
 
     def check(self, name: str | None) -> None:
@@ -173,7 +176,13 @@ class Masked(Ngram):
         self.model = replace(self.model, revision=self._pretrained.revision)
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
-        return self._pretrained.vocabulary(tokenizer_of(corpus.manifest)), []
+        from parvec.lm.masked_model import masked_vocabulary
+
+        # In a large corpus, almost any fragment turns up once or twice as a slip.
+        common = corpus.counts.filter(pl.col("count") >= usual_min_count(corpus.manifest.tokens))
+        return masked_vocabulary(
+            self._pretrained, tokenizer_of(corpus.manifest), set(common["word"])
+        ), []
 
     def load(self, folder: Path, manifest: Manifest, vocabulary: pl.Series) -> LanguageModel:
         from parvec.lm.masked_model import MaskedModel
@@ -225,7 +234,9 @@ def named_model(name: str, fillers: int) -> Model:
     looks_like_file = Source.of(name).suffix in (".arpa", ".lm", ".bin", ".binary", ".klm")
     if not path.is_dir() and (looks_like_file or name.startswith(("/", ".", "~"))):
         raise ParvecError(f"{name}: no such file or folder")
-    return Model(Masked.kind, fillers, Masked.target, str(path.resolve()) if path.is_dir() else name)
+    return Model(
+        Masked.kind, fillers, Masked.target, str(path.resolve()) if path.is_dir() else name
+    )
 
 
 def load_model(folder: Path, manifest: Manifest, device: str | None = None) -> LanguageModel:

@@ -48,7 +48,9 @@ class IngestOptions:
         if self.layout not in (None, *LAYOUTS):
             raise unknown("layout", str(self.layout), LAYOUTS)
         if self.language is not None and not re.fullmatch(r"[a-z]{2,3}", self.language):
-            raise UsageError(f'"{self.language}" is not a language code', "give one such as en or de")
+            raise UsageError(
+                f'"{self.language}" is not a language code', "give one such as en or de"
+            )
         if self.lazy and self.words is not None:
             raise UsageError("--lazy computes no vectors ahead, so it cannot go with --words")
         check_encoding(self.encoding)
@@ -72,7 +74,9 @@ class IngestOptions:
 
     def reading(self, text: Text) -> ReadOptions:
         layout = self.layout or ("sentences" if text.tokenized else None)
-        return ReadOptions(text.language, self.input_format, layout, self.text_column, self.encoding)
+        return ReadOptions(
+            text.language, self.input_format, layout, self.text_column, self.encoding
+        )
 
 
 def check_count(name: str, value: int | None, most: int = 10**12) -> None:
@@ -89,7 +93,9 @@ def check_encoding(encoding: str | None) -> None:
 
 def parse_memory(size: int | str | None) -> int:
     """Bytes, from a number of them or from text such as "4GB" or "512 MiB"."""
-    found = re.fullmatch(r"(\d+\.?\d*) *([kmgt]?)(i?)b?", str(size or DEFAULT_MEMORY).strip().lower())
+    found = re.fullmatch(
+        r"(\d+\.?\d*) *([kmgt]?)(i?)b?", str(size or DEFAULT_MEMORY).strip().lower()
+    )
     if not found:
         raise UsageError(f'"{size}" is not an amount of memory', "write it as in 4GB or 800MB")
     unit = 1024 ** list(_UNITS).index(found[2]) if found[3] else _UNITS[found[2]]

@@ -49,7 +49,9 @@ class Packer:
                 "target": contexts["target"].to_arrow(),
                 "context_id": contexts["context_id"].to_arrow(),
                 "reliable": np.logical_or.reduceat(ids == target, offsets[:-1]),
-                "rest": np.log(np.maximum(np.add.reduceat(others, offsets[:-1]), 1e-300)).astype("f4"),
+                "rest": np.log(np.maximum(np.add.reduceat(others, offsets[:-1]), 1e-300)).astype(
+                    "f4"
+                ),
                 "fillers": pa.ListArray.from_arrays(bounds, ids.astype(np.int32)),
                 "pmis": pa.ListArray.from_arrays(bounds, steps.astype(np.int32)),
             }

@@ -7,17 +7,28 @@ from pathlib import Path
 import polars as pl
 
 from parvec.errors import ParvecError, UsageError
+from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
 from parvec.ingest.lexicon import count_words, priors, read_frame, write_lexicon
-from parvec.ingest.models import DEFAULT_ORDER, KINDS, Corpus, Ngram, kind_of, named_model, tokenizer_of, usual_min_count
+from parvec.ingest.models import (
+    DEFAULT_ORDER,
+    KINDS,
+    Corpus,
+    Ngram,
+    kind_of,
+    named_model,
+    tokenizer_of,
+    usual_min_count,
+)
 from parvec.ingest.ngram_files import write_stream
 from parvec.ingest.options import IngestOptions
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
 from parvec.ingest.segments import write_segments
 from parvec.ingest.spool import Spool, read_sources, spool_documents
-from parvec.ingest.vectorise import check_room, vectorise
+from parvec.ingest.vectorise import check_room, reads_streams, vectorise
 from parvec.jobs import Jobs
+from parvec.lm.arrays import Array
 from parvec.progress import Progress, counted, log
 from parvec.schema.tables import MODEL_FILES
 from parvec.store.database import Database
@@ -42,8 +53,10 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
 
     counts = None
     if sources:
-        spool = spool_documents(read_sources(sources, reading, writer.scratch), writer.scratch, jobs.share)
-        if extended := add_text(writer, manifest, spool, limit, jobs):
+        spool = spool_documents(
+            read_sources(sources, reading, writer.scratch), writer.scratch, jobs.share
+        )
+        if extended := add_text(writer, manifest, spool, limit, jobs)[0]:
             counts = _commit_words(writer, extended, jobs)
     if counts is None and options.contexts:
         _raise_limit(writer, options.contexts, jobs)
@@ -63,7 +76,9 @@ def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[Ngram, bo
     """The model that the store is to have, and whether it must be built."""
     held = manifest.model
     if held and held.kind == "imported":
-        raise ParvecError("this store holds imported vectors, so it cannot take text", "make a new store")
+        raise ParvecError(
+            "this store holds imported vectors, so it cannot take text", "make a new store"
+        )
     fillers = options.fillers or (held.fillers if held else DEFAULT_FILLERS)
     wanted = named_model(options.lm or Ngram.kind, fillers) if options.lm or not held else held
     if held and wanted.kind == held.kind:
@@ -97,21 +112,29 @@ def _refuse_change(held: Model, wanted: Model) -> None:
             )
 
 
-def add_text(writer: Writer, manifest: Manifest, spool: Spool, limit: int, jobs: Jobs) -> Manifest | None:
-    """The manifest with the spool's new documents as a further batch; None if none is new."""
+def add_text(
+    writer: Writer, manifest: Manifest, spool: Spool, limit: int, jobs: Jobs
+) -> tuple[Manifest | None, Array]:
+    """The manifest with the spool's new documents as a further batch (None if none is new), and
+    the id of each spooled document (-1 if it is not new).
+    """
     with working_connection(writer.scratch, jobs.share) as connection:
         ids, documents = add_documents(connection, writer.paths("documents"), spool, writer.scratch)
     if known := int((ids < 0).sum()):
         if documents is None:
             log.warning("nothing to add: the store already has this text")
-            return None
+            return None, ids
         log.warning("skipped %s that the store already has", counted(known, "document"))
     first_sentence = manifest.rows("sentences")
-    files = write_segments(spool, ids, tokenizer_of(manifest), first_sentence, manifest.tokens, jobs)
+    files = write_segments(
+        spool, ids, tokenizer_of(manifest), first_sentence, manifest.tokens, jobs
+    )
     if documents is None or not files:
         raise ParvecError("found no text in the input")
     added = Manifest(files=files)
-    batch = Batch(manifest.tokens, added.rows("occurrences"), first_sentence, added.rows("sentences"), limit)
+    batch = Batch(
+        manifest.tokens, added.rows("occurrences"), first_sentence, added.rows("sentences"), limit
+    )
     text = replace(
         manifest.text,
         own_tokens=manifest.text.own_tokens or manifest.text.tokenized or spool.own_tokens,
@@ -122,7 +145,7 @@ def add_text(writer: Writer, manifest: Manifest, spool: Spool, limit: int, jobs:
         sentences = [writer.path(file) for file in added.of("sentences")]
         files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
     files = [*manifest.without("documents"), documents, *files]
-    return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files)
+    return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files), ids
 
 
 def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
@@ -164,17 +187,25 @@ def _is_built(writer: Writer, model: Model) -> bool:
     )
 
 
-def _build_model(writer: Writer, kind: Ngram, limit: int, counts: pl.DataFrame | None, jobs: Jobs) -> None:
+def _build_model(
+    writer: Writer, kind: Ngram, limit: int, counts: pl.DataFrame | None, jobs: Jobs
+) -> None:
     """Makes the store what one ingest of all its text would have made, but for the vectors."""
     before = writer.manifest
-    manifest = replace(before, batches=[Batch(0, before.tokens, 0, before.rows("sentences"), limit)])
+    manifest = replace(
+        before, batches=[Batch(0, before.tokens, 0, before.rows("sentences"), limit)]
+    )
     fresh = counts is not None and manifest.batches == before.batches
     if counts is None or not fresh:
         counts = _counts(writer, manifest, jobs)
-    vocabulary, files = kind.build(Corpus(manifest, counts, writer.paths("sentences"), writer.scratch, jobs))
+    vocabulary, files = kind.build(
+        Corpus(manifest, counts, writer.paths("sentences"), writer.scratch, jobs)
+    )
     fillers = priors(counts, vocabulary, classes=any(file.table == "index" for file in files))
     settled = read_frame(writer.paths("words")[0]) if fresh else None  # only saves time
-    files += write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, manifest.tokens)
+    files += write_lexicon(
+        writer.scratch, counts, fillers, settled, manifest.text.language, manifest.tokens
+    )
     writer.commit(
         replace(
             manifest,
@@ -195,6 +226,8 @@ def _compute_vectors(writer: Writer, options: IngestOptions, jobs: Jobs) -> None
             check_room(writer.folder, writer.manifest, int(due["short"].sum()))
             for files in vectorise(database, due, writer.scratch, jobs, options.device):
                 writer.add(*files)
+            if not reads_streams(writer.manifest):  # each of its files has a little of every word
+                compact(writer, jobs)
     finally:
         database.close()
 

@@ -27,7 +27,9 @@ class QueryReader:
         return frozenset(pq.ParquetFile(self._words).read(["word"])["word"].to_pylist())
 
     def split(self, text: str) -> list[Token]:
-        return self.tokenizer.split(text, self._known.__contains__ if self._text.own_tokens else None)
+        return self.tokenizer.split(
+            text, self._known.__contains__ if self._text.own_tokens else None
+        )
 
     def target(self, typed: str) -> str:
         """A word, or a phrase with single spaces between its words."""

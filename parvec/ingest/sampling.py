@@ -23,7 +23,7 @@ def _sampled(database: Database, source: str) -> str:
             for batch, end in zip(batches, ends, strict=True)
         ]
     return " UNION ALL ".join(
-        f"""(SELECT _target, _context, _sentence, _start, _end FROM {source} WHERE {within}
+        f"""(SELECT _target, _context, _sentence, _document, _start, _end FROM {source} WHERE {within}
             QUALIFY row_number() OVER (
                 PARTITION BY _target, {batch} ORDER BY _shuffled(_context), _context) <= {limit})"""
         for batch, within, limit in parts
@@ -49,17 +49,30 @@ def shortfall(database: Database, targets: list[str] | None) -> pl.DataFrame:
     )
 
 
-def missing_contexts(database: Database, targets: list[str], with_text: bool) -> pl.DataFrame:
+def missing_contexts(database: Database, targets: list[str]) -> pl.DataFrame:
     """The contexts to compute for some targets, in the order in which they are stored."""
     database.load("text")
-    text = ", _text AS text, _tokens AS words, _first AS first_token" if with_text else ""
-    return database.frame(
-        f"""SELECT _target AS target, _lemma AS lemma, _context AS context_id,
-            _sentence AS sentence_id, _start AS char_start, _end AS char_end {text}
-        FROM ({_sampled(database, "_occurrences($1::VARCHAR[])")})
-        ANTI JOIN _stored($1::VARCHAR[]) USING (_target, _context)
-        LEFT JOIN (SELECT _word AS _target, _lemma FROM _words) USING (_target)
-        {"JOIN _sentences USING (_sentence)" if with_text else ""}
-        ORDER BY target, context_id""",
-        [targets],
-    )
+    with database.table_of("_due", pl.DataFrame({"_name": targets})):
+        wanted = "(SELECT list(_name) FROM _due)"
+        # Words alone are found by a plain join, which also skips the row groups of other words.
+        phrases = any(" " in target for target in targets)
+        words = "(FROM _located('occurrences') WHERE _target BETWEEN $1 AND $2 AND _target IN (FROM _due))"
+        return database.frame(
+            f"""SELECT _target AS target, _lemma AS lemma, _context AS context_id, _sentence AS sentence_id,
+                _document AS document_id, _start AS char_start, _end AS char_end
+            FROM ({_sampled(database, f"_occurrences({wanted})" if phrases else words)})
+            ANTI JOIN _stored({wanted}) USING (_target, _context)
+            LEFT JOIN (SELECT _word AS _target, _lemma FROM _words WHERE _word BETWEEN $1 AND $2) USING (_target)
+            ORDER BY target, context_id""",
+            [min(targets), max(targets)],
+        )
+
+
+def with_text(database: Database, contexts: pl.DataFrame) -> pl.DataFrame:
+    """The contexts, in the order in which they are stored, each with its sentence."""
+    database.load("text")
+    with database.table_of("_due", contexts):
+        return database.frame(
+            """SELECT _due.*, _text AS text, _tokens AS words, _first AS first_token
+            FROM _sentences JOIN _due ON sentence_id = _sentence ORDER BY target, context_id"""
+        )

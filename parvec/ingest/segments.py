@@ -79,7 +79,11 @@ def _tokenise(task: tuple[Path, int, Array, Tokenizer]) -> _Tokenised:
     tokens = _tokens(sentences, tokenizer)
     for what, limit, rows in (
         ("sentence", MAX_SENTENCE, (sentences["text"].str.len_chars() > MAX_SENTENCE).arg_true()),
-        ("token", MAX_TOKEN, tokens["sentence"].filter(tokens["end"] - tokens["start"] > MAX_TOKEN)),
+        (
+            "token",
+            MAX_TOKEN,
+            tokens["sentence"].filter(tokens["end"] - tokens["start"] > MAX_TOKEN),
+        ),
     ):
         if len(rows):
             source = Source.of(sentences["source"][rows[0]])
@@ -94,7 +98,9 @@ def _tokenise(task: tuple[Path, int, Array, Tokenizer]) -> _Tokenised:
     words = pa.array([tokenizer.word(form) for form in forms.dictionary.to_pylist()], pa.string())
     table = tokens.drop("sentence", "form").to_arrow()
     table = table.append_column("word", pa.DictionaryArray.from_arrays(forms.indices, words))
-    done = _Tokenised(new_path(path.parent), new_path(path.parent), len(sentences), len(tokens), name)
+    done = _Tokenised(
+        new_path(path.parent), new_path(path.parent), len(sentences), len(tokens), name
+    )
     for target, data in ((done.sentences, sentences.to_arrow()), (done.tokens, table)):
         options = pa.ipc.IpcWriteOptions(compression="lz4")
         with pa.ipc.new_file(str(target), data.schema, options=options) as file:

@@ -14,7 +14,7 @@ from parvec.errors import ParvecError
 from parvec.ingest.lexicon import read_frame
 from parvec.ingest.models import load_model
 from parvec.ingest.packing import Packer
-from parvec.ingest.sampling import missing_contexts
+from parvec.ingest.sampling import missing_contexts, with_text
 from parvec.jobs import Jobs
 from parvec.lm.arrays import mapped
 from parvec.lm.ngram_model import NgramModel
@@ -25,11 +25,14 @@ from parvec.store.database import Database
 from parvec.store.files import verified, write_table
 from parvec.store.manifest import File, Manifest
 
-_FILES = 100  # about as many as a large ingest should make
-_CONTEXTS_PER_FILE = (40_000, 400_000)
-_SLOW_CONTEXTS_PER_FILE = 2_000  # so that a stopped ingest loses a minute or two at most
+FILES = 100  # about as many as a large ingest should make
+CONTEXTS_PER_FILE = (40_000, 400_000)
+_SENTENCES_PER_FILE = 1_000  # with a slow model: a stopped ingest loses a minute or so
+_SENTENCES_AT_ONCE = 32
 _FILLERS_AT_ONCE = 500_000
 _BYTES_PER_FILLER, _BYTES_PER_VECTOR = 3.1, 10
+
+Advance = Callable[[int], None]
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,16 @@ class _Models:
         self._loaded: tuple[LanguageModel, Packer] | None = None
 
     def get(self, task: _Task) -> tuple[LanguageModel, Packer]:
-        files = task.manifest.of("fillers", "index")
         with self._lock:
-            key = (task.folder, task.manifest.model, files, task.device)
+            key = (
+                task.folder,
+                task.manifest.model,
+                task.manifest.of("fillers", "index"),
+                task.device,
+            )
             if self._loaded is None or key != self._key:
-                fillers = read_frame(verified(task.folder, task.manifest.of("fillers")[0]))
-                self._loaded = load_model(task.folder, task.manifest, task.device), Packer(fillers)
-                self._key = key
+                model = load_model(task.folder, task.manifest, task.device)
+                self._loaded, self._key = (model, _packer(task.folder, task.manifest)), key
             return self._loaded
 
     def forget(self) -> None:
@@ -67,8 +73,12 @@ class _Models:
 _models = _Models()
 
 
-def _streams(manifest: Manifest) -> bool:
-    """Whether contexts are read from the stream of ids, which is far quicker than from the text."""
+def _packer(folder: Path, manifest: Manifest) -> Packer:
+    return Packer(read_frame(verified(folder, manifest.of("fillers")[0])))
+
+
+def reads_streams(manifest: Manifest) -> bool:
+    """Whether contexts come from the stream of ids, which is far quicker than from the text."""
     return manifest.model is not None and manifest.model.kind in ("ngram", "arpa")
 
 
@@ -84,22 +94,36 @@ def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
         )
 
 
+def _groups(database: Database, due: pl.DataFrame, memory: int) -> Iterator[pl.DataFrame]:
+    """The contexts of each file: a run of targets or, for a slow model, a run of sentences."""
+    if reads_streams(database.manifest):
+        size = min(
+            int(np.clip(int(due["short"].sum()) // FILES, *CONTEXTS_PER_FILE)), memory // 1_000
+        )
+        start = pl.col("short").cum_sum() - pl.col("short")
+        for _, group in due.group_by(start // size, maintain_order=True):
+            if len(contexts := missing_contexts(database, group["target"].to_list())):
+                yield contexts
+        return
+    contexts = missing_contexts(database, due["target"].to_list()).sort("sentence_id")
+    for _, group in contexts.group_by(
+        pl.col("sentence_id").rle_id() // _SENTENCES_PER_FILE, maintain_order=True
+    ):
+        yield with_text(database, group)
+
+
 def vectorise(
     database: Database, due: pl.DataFrame, scratch: Path, jobs: Jobs, device: str | None
 ) -> Iterator[list[File]]:
     """The files that make up a `shortfall`, in groups that can each be committed."""
-    manifest, total = database.manifest, int(due["short"].sum())
-    streams = _streams(manifest)
-    size = int(np.clip(total // _FILES, *_CONTEXTS_PER_FILE)) if streams else _SLOW_CONTEXTS_PER_FILE
-    size = min(size, jobs.share // 1_000)
-    groups = due.group_by((pl.col("short").cum_sum() - pl.col("short")) // size, maintain_order=True)
+    manifest = database.manifest
     tasks = (
-        _Task(database.folder, manifest, device, scratch, missing_contexts(database, targets, not streams))
-        for targets in (group["target"].to_list() for _, group in groups)
+        _Task(database.folder, manifest, device, scratch, group)
+        for group in _groups(database, due, jobs.share)
     )
     try:
-        with Progress("Computing vectors", total) as progress:
-            if streams or jobs.cluster:
+        with Progress("Computing vectors", int(due["short"].sum())) as progress:
+            if reads_streams(manifest) or jobs.cluster:
                 for files in jobs.spread(_run, tasks):
                     yield files
                     progress.advance(files[0].rows)
@@ -109,25 +133,29 @@ def vectorise(
         _models.forget()
 
 
-def vectorise_now(
-    database: Database, due: pl.DataFrame, model: LanguageModel, folder: Path
-) -> list[File]:
-    """As `vectorise`, for a statement that is waiting: with its model, into one file."""
-    manifest = database.manifest
-    contexts = missing_contexts(database, due["target"].to_list(), not _streams(manifest))
-    packer = Packer(read_frame(database.path(manifest.of("fillers")[0])))
-    with Progress("Computing vectors", len(contexts)) as progress:
-        task = _Task(database.folder, manifest, None, folder, contexts)
-        return _write(task, model, packer, progress.advance)
+def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -> None:
+    """As `vectorise`, for a statement that is waiting: saved if the store allows, else held."""
+    manifest, jobs = database.manifest, Jobs()
+    packer = _packer(database.folder, manifest)
+    with Progress("Computing vectors", int(due["short"].sum())) as progress:
+        tasks = (
+            _Task(database.folder, manifest, None, database.scratch, group)
+            for group in _groups(database, due, jobs.share)
+        )
+
+        def write(task: _Task) -> list[File]:
+            return _write(task, model, packer, progress.advance)
+
+        for files in jobs.map(write, tasks) if reads_streams(manifest) else map(write, tasks):
+            if not database.save(files):
+                return
 
 
-def _run(task: _Task, advance: Callable[[int], None] = lambda _: None) -> list[File]:
+def _run(task: _Task, advance: Advance = lambda _: None) -> list[File]:
     return _write(task, *_models.get(task), advance)
 
 
-def _write(
-    task: _Task, model: LanguageModel, packer: Packer, advance: Callable[[int], None]
-) -> list[File]:
+def _write(task: _Task, model: LanguageModel, packer: Packer, advance: Advance) -> list[File]:
     assert task.manifest.model is not None
     top = task.manifest.model.fillers
 
@@ -146,8 +174,9 @@ def _write(
     files = [write_table(task.scratch, "vectors", parts())]
     phrases = task.contexts.filter(pl.col("context_id") >= PHRASE_STEP)
     if len(phrases):
-        extras = phrases.with_columns(document_id=None, pos=None).to_arrow()
-        files.append(write_table(task.scratch, "extras", [extras]))
+        files.append(
+            write_table(task.scratch, "extras", [phrases.with_columns(pos=None).to_arrow()])
+        )
     return files
 
 
@@ -165,13 +194,13 @@ def _from_streams(task: _Task, model: NgramModel, contexts: pl.DataFrame, top: i
     return model.window_fillers(windows, top)
 
 
-def _from_text(
-    model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Callable[[int], None]
-) -> Fillers:
-    # Contexts of one sentence go together, and sentences by length, as a neural model likes them.
+def _from_text(model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Advance) -> Fillers:
+    # Sentences of like length go together, as a neural model likes them.
     turns = contexts.with_row_index().sort(pl.col("text").str.len_bytes(), "sentence_id")
     found = []
-    for part in turns.iter_slices(50):
+    for _, part in turns.group_by(
+        pl.col("sentence_id").rle_id() // _SENTENCES_AT_ONCE, maintain_order=True
+    ):
         slots = []
         for row in part.iter_rows(named=True):
             further, position = divmod(row["context_id"], PHRASE_STEP)

@@ -77,7 +77,9 @@ def _read_section(
     raise source.error("the file is cut off: it has no \\end\\ line", number)
 
 
-def _arrange(source: Source, names: list[str], tables: list[_Table]) -> tuple[pl.Series, list[Level]]:
+def _arrange(
+    source: Source, names: list[str], tables: list[_Table]
+) -> tuple[pl.Series, list[Level]]:
     size = len(names)
     listed, logprobs, backoffs = tables[0]
     if len(np.unique(listed)) < len(listed):

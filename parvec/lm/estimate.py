@@ -67,7 +67,9 @@ def _count(
     crossings = np.flatnonzero(np.diff(occurrences.cumsum() // size, prepend=0))
     edges = sorted({0, vocabulary_size, *crossings.tolist()})
     shards = [
-        Shard(stream, scratch / f"shard{a}", a, occurrences[a:b], vocabulary_size, order, prune_from)
+        Shard(
+            stream, scratch / f"shard{a}", a, occurrences[a:b], vocabulary_size, order, prune_from
+        )
         for a, b in pairwise(edges)
     ]
     files = [(scratch / f"words{n}", scratch / f"statistics{n}") for n in range(1, order + 1)]

@@ -118,7 +118,9 @@ def _group(records: Array, buckets: int, first: int, span: int, groups: int) -> 
     free = np.zeros(groups + 1, np.int64)
     keys = np.empty(len(records), np.int32)
     for row in range(len(records)):
-        keys[row] = np.uint32(bucket_of(np.uint64(records[row, 0]), buckets) - first) // np.uint32(span)
+        keys[row] = np.uint32(bucket_of(np.uint64(records[row, 0]), buckets) - first) // np.uint32(
+            span
+        )
         free[keys[row] + 1] += 1
     free = free.cumsum()
     grouped = np.empty_like(records)

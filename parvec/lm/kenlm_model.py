@@ -52,7 +52,8 @@ class KenlmModel:
         ).reshape(shortlists.shape)
         best = np.sort(np.argsort(-scores, axis=1, kind="stable")[:, :top], axis=1)
         return normalised(
-            np.take_along_axis(shortlists, best, 1), np.take_along_axis(scores, best, 1) * math.log(10)
+            np.take_along_axis(shortlists, best, 1),
+            np.take_along_axis(scores, best, 1) * math.log(10),
         )
 
     def _scores(self, slot: Slot, ids: list[int]) -> list[float]:

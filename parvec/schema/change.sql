@@ -78,7 +78,7 @@ HAVING least(count_if(_earlier AND NOT _later), count_if(_later AND NOT _earlier
 -- Both sides of a word get the same number of contexts, so its distance depends on that number alone
 -- if nothing changed. The score is how far the distance stands above those of the hundred words of
 -- most like frequency, in standard deviations.
-CREATE OR REPLACE TEMP MACRO _changes(_sides_table, min_contexts := 20, max_contexts := 200) AS TABLE
+CREATE OR REPLACE TEMP MACRO _changes(_sides_table, min_contexts, max_contexts := 200) AS TABLE
 WITH _sided AS MATERIALIZED (
     SELECT _target, _row, _later, row_number() OVER (PARTITION BY _target, _later ORDER BY _shuffled(_context), _context) AS _turn
     FROM (SELECT _target, _context, _row FROM _vectors)

@@ -36,6 +36,7 @@ SET VARIABLE _weights = CASE WHEN getvariable('_neural') THEN 'cond' ELSE 'ppmi'
 SET VARIABLE _shift = CASE WHEN getvariable('_neural') THEN 0 ELSE 1 END;
 SET VARIABLE _sharpen = CASE WHEN getvariable('_neural') THEN 4 ELSE 1 END;
 SET VARIABLE _reliable = false;
+SET VARIABLE _blend = [0.5, 0.5, 0.5, 15];  -- corpus, masked, echo, likeness
 SET VARIABLE _clusters = from_json(coalesce(getvariable('_manifest') -> '$.trained.clusters', '{"weights": "ppmi"}'),
     '{"weights": "VARCHAR", "shift": "DOUBLE", "keep_target": "BOOLEAN"}');
 

@@ -92,6 +92,14 @@ _by_both AS (
     FROM _by_words a JOIN _by_substitutes b USING (_query, _context))
 FROM query_table(CASE similarity WHEN 'sub' THEN '_by_substitutes' WHEN 'sub_cbow' THEN '_by_both' ELSE '_by_words' END);
 
+CREATE OR REPLACE TEMP MACRO _likeness_of_pair(
+    similarity, _by_substitutes, _before_a, _after_a, _before_b, _after_b, window_size := 8, terms := 'tfidf'
+) AS TABLE
+WITH _a AS (SELECT 0 AS _row, _window(_before_a::VARCHAR[], _after_a::VARCHAR[], window_size) AS _near),
+_b AS (SELECT 0 AS _row, _window(_before_b::VARCHAR[], _after_b::VARCHAR[], window_size) AS _near),
+_usual AS (SELECT 0 AS _query, 0 AS _context, _by_substitutes AS _score)
+SELECT coalesce(max(_score), 0) AS score FROM _likeness(similarity, terms, '_a', '_b', '_usual');
+
 CREATE OR REPLACE TEMP MACRO _by_window(
     _step, headword, vector, before, after, similarity, window_size := 8, terms := 'tfidf',
     weights := getvariable('_weights'), shift := getvariable('_shift'), nearest := 1,
@@ -144,7 +152,8 @@ FROM (SELECT unnest(fit::STRUCT(word VARCHAR, masked FLOAT, echo FLOAT, likeness
 LEFT JOIN query_table(_scores_table) p ON p.word = _f.word;
 
 CREATE OR REPLACE TEMP MACRO blend(
-    headword, vector, fit, corpus_weight := 0.5, masked_weight := 0.5, echo_weight := 0.5, likeness_weight := 15,
+    headword, vector, fit, corpus_weight := getvariable('_blend')[1], masked_weight := getvariable('_blend')[2],
+    echo_weight := getvariable('_blend')[3], likeness_weight := getvariable('_blend')[4],
     weights := getvariable('_weights'), shift := getvariable('_shift'), nearest := 1,
     sharpen := getvariable('_sharpen'), include_query := true, reliable := getvariable('_reliable'),
     keep_target := false, among := NULL, _hot := false
@@ -155,3 +164,26 @@ WITH _corpus AS MATERIALIZED (FROM paraphrase(
 FROM _blended('_corpus', fit, corpus_weight, masked_weight, echo_weight, likeness_weight)
 ANTI JOIN _dropped(headword, keep_target) d ON d._word = word;
 COMMENT ON MACRO TABLE blend IS 'For a masked model: equation 4, combined with how well each word fits the sentence and how near it is to the target. Example: FROM blend(''power'', slot(''the power to tax'', ''power''), fit(''the power to tax'', ''power'', []))';
+
+-- The paper's section 5: a group of words is one pseudo-word, in the vectors too, and some of its
+-- contexts are asked how like the others they are. A pair that shares nothing has no row.
+CREATE OR REPLACE TEMP MACRO _pseudo_word(
+    _chosen_table, members, similarity, window_size := 8, terms := 'tfidf', weights := 'ppmi', shift := 0
+) AS TABLE
+WITH _merged AS MATERIALIZED (
+    SELECT _context AS _row, _filler, _weigh(ln(sum(exp(_logprob))) - _prior, _prior, weights, shift) AS _weight
+    FROM _entries(members) SEMI JOIN query_table(_chosen_table) USING (_context)
+    JOIN (
+        SELECT _word, min(_filler) OVER _same AS _filler, ln(sum(exp(_logprior)) OVER _same) AS _prior FROM _fillers
+        WINDOW _same AS (PARTITION BY CASE WHEN list_contains(members, _word) THEN -1 ELSE _filler END)
+    ) USING (_word)
+    GROUP BY _context, _filler, _prior HAVING _weight > 0),
+_queries AS (SELECT _context AS _row FROM query_table(_chosen_table) WHERE _is_query),
+_q AS (SELECT _row AS _query, _filler, _weight FROM _merged SEMI JOIN _queries USING (_row)),
+_n AS (FROM _lengths('_merged')),
+_usual AS (FROM _cosines('_merged', '_n', '_q')),
+_around AS MATERIALIZED (
+    SELECT _row, list_transform(_near, lambda _w: CASE WHEN list_contains(members, _w) THEN members[1] ELSE _w END) AS _near
+    FROM _windows(members, window_size) WHERE _row IN (SELECT _context FROM query_table(_chosen_table))),
+_asked AS (FROM _around SEMI JOIN _queries USING (_row))
+FROM _likeness(similarity, terms, '_around', '_asked', '_usual');

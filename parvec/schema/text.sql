@@ -19,10 +19,15 @@ LEFT JOIN _words w ON w._word = o._target
 LEFT JOIN _vectors v ON v._target = o._target AND v._context = o._context;
 COMMENT ON VIEW contexts IS 'A row for every occurrence of a word, and of a phrase that has vectors';
 
-CREATE OR REPLACE TEMP VIEW substitutes AS
-SELECT _context AS context_id, _word AS word, (_steps / 512 + _logprior)::FLOAT AS logprob, _target AS target
-FROM (SELECT _context, _target, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM _vectors)
+CREATE OR REPLACE TEMP MACRO _unpacked(_vectors_table) AS TABLE
+SELECT _context, _target, _word, (_steps / 512 + _logprior)::FLOAT AS _logprob
+FROM (SELECT _context, _target, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM query_table(_vectors_table))
 JOIN _fillers USING (_filler);
+
+CREATE OR REPLACE TEMP MACRO _entries(_wanted) AS TABLE WITH _some AS (FROM _stored(_wanted)) FROM _unpacked('_some');
+
+CREATE OR REPLACE TEMP VIEW substitutes AS
+SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_vectors');
 COMMENT ON VIEW substitutes IS 'The stored vectors, a row a filler';
 
 CREATE OR REPLACE TEMP VIEW _embeddings AS
@@ -38,11 +43,8 @@ UNION ALL
 SELECT _target, NULL, NULL, NULL, NULL, NULL FROM _located('extras') WHERE _context = _id AND _sentence IS NULL;
 
 CREATE OR REPLACE TEMP MACRO subvec(id) AS (
-    SELECT list({word: _word, logprob: (_steps / 512 + _logprior)::FLOAT} ORDER BY _steps / 512 + _logprior DESC, _word)
-    FROM (
-        SELECT unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
-        FROM _stored((SELECT list(_target) FROM _context_of(id))) WHERE _context = id)
-    JOIN _fillers USING (_filler));
+    SELECT list({word: _word, logprob: _logprob} ORDER BY _logprob DESC, _word)
+    FROM _entries((SELECT list(_target) FROM _context_of(id))) WHERE _context = id);
 COMMENT ON MACRO subvec IS 'The stored vector of a context, best filler first; NULL if it has none. Example: subvec(12)';
 
 -- Every occurrence of a headword. A phrase is where each of its words follows in one sentence.

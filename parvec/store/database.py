@@ -3,12 +3,15 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 from parvec.progress import log
 from parvec.schema.scripts import CORE, FURTHER, script
@@ -18,6 +21,10 @@ from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
 from parvec.store.writer import Unwritable, writing
 
 Parameters = Sequence[Any] | dict[str, Any] | None
+
+# DuckDB would rather have a relation here, but a relation plans its query twice, and for most of
+# our queries planning costs more than the copy of the rows that it warns of.
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
 
 
 class Database:
@@ -29,9 +36,12 @@ class Database:
         self.version = 0  # rises whenever the rows in view may have changed
         self._stamp: tuple[int, ...] | None = None
         self._loaded: set[str] = set()
+        self._documents: list[File] = []
         self._temporary = tempfile.TemporaryDirectory(prefix="parvec-")
+        self.scratch = Path(self._temporary.name)
         self._held: list[File] = []
-        self.connection = new_connection(Path(self._temporary.name, "spill"), memory)
+        self._hidden: list[File] = []  # listed files that held ones replace
+        self.connection = new_connection(self.scratch / "spill", memory)
         self.refresh()
 
     def close(self) -> None:
@@ -52,8 +62,7 @@ class Database:
         manifest = read_manifest(self.folder)
         self.verify(manifest)
         # What is held in this session gives way to another writer's rows, which may be the same.
-        if manifest.of("vectors", "fillers") != self.manifest.of("vectors", "fillers"):
-            self._held = []
+        self._held, self._hidden = [], []
         self.manifest = manifest
         self._load_files()
         self._stamp = stamp
@@ -66,19 +75,23 @@ class Database:
     def _load_files(self) -> None:
         self._stamp = None  # if this is interrupted, the next statement starts it again
         held = [
-            vars(file) | {"name": literal_path(Path(self._temporary.name, file.name))}
-            for file in self._held
+            vars(file) | {"name": literal_path(self.scratch / file.name)} for file in self._held
         ]
+        shown = replace(
+            self.manifest, files=[f for f in self.manifest.files if f not in self._hidden]
+        )
         variables = {
             "_folder": literal_path(self.folder),
-            "_manifest": self.manifest.to_json(),
+            "_manifest": shown.to_json(),
             "_held": json.dumps(held),
         }
         with interruptible():
             for name, value in variables.items():
                 self.connection.execute(f"SET VARIABLE {name} = ?", [value])
             self.connection.execute(script("files"))
-        self._loaded -= {"text"}  # the columns of `documents` may have changed
+        if self._documents != (documents := self.manifest.of("documents")):
+            self._documents = documents
+            self._loaded -= {"text"}  # the view has other columns now
         self.version += 1
         self.load(*CORE)
 
@@ -99,37 +112,66 @@ class Database:
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
-    def frame(self, sql: str, parameters: Parameters = None) -> pl.DataFrame:
+    def table(self, sql: str, parameters: Parameters = None) -> pa.Table:
         with interruptible():
-            return pl.DataFrame(self.connection.sql(sql, params=parameters).to_arrow_table())
+            return self.connection.execute(sql, parameters).to_arrow_table()
+
+    def frame(self, sql: str, parameters: Parameters = None) -> pl.DataFrame:
+        return pl.DataFrame(self.table(sql, parameters))
+
+    def files(self, table: str) -> list[File]:
+        """The files in view, held ones too."""
+        return [
+            f
+            for f in (*self.manifest.files, *self._held)
+            if f.table == table and f not in self._hidden
+        ]
 
     def path(self, file: File) -> Path:
-        return verified(self.folder, file)
+        return self.scratch / file.name if file in self._held else verified(self.folder, file)
 
-    def save(self, make: Callable[[Path], Sequence[File]]) -> None:
-        """Adds files that a statement needs, which `make` writes into the folder that it is given.
+    @contextmanager
+    def table_of(self, name: str, rows: pl.DataFrame | pa.Table) -> Iterator[None]:
+        """Makes rows a table for the length of the block."""
+        self.connection.register(
+            "_given_rows", rows.to_arrow() if isinstance(rows, pl.DataFrame) else rows
+        )
+        try:  # a copy, because DuckDB plans well only for tables whose statistics it has
+            self.rows(f"CREATE OR REPLACE TEMP TABLE {name} AS FROM _given_rows")
+        finally:
+            self.connection.unregister("_given_rows")
+        yield
+        self.rows(f"DROP TABLE {name}")
 
-        They are committed if the store can be written and has not changed meanwhile. Otherwise
-        they are held for as long as this reader is open.
+    def save(self, files: Sequence[File], replacing: Sequence[File] = ()) -> bool:
+        """Commits files that a statement made in `scratch`, or else holds them for this reader.
+
+        Returns False, keeping nothing, if another writer has meanwhile changed what they rest on.
         """
-        folder = Path(self._temporary.name)
-        files = make(folder)
         try:
-            if not self._held:
-                with writing(self.folder, wait=0) as writer:
-                    if replace(writer.manifest, retired=[]) != replace(self.manifest, retired=[]):
-                        raise Unwritable("another writer has just changed the store")
+            if self._held:
+                raise Unwritable("earlier work of this session could not be saved")
+            with writing(self.folder, wait=0) as writer:
+                stale = writer.manifest.files != self.manifest.files
+                if not stale:
                     for file in files:
-                        shutil.copyfile(folder / file.name, writer.scratch / file.name)
-                        sync(writer.scratch / file.name)
-                    writer.add(*files)
-                for file in files:
-                    (folder / file.name).unlink()
-                self.refresh()
-                return
+                        sync(shutil.copyfile(self.scratch / file.name, writer.scratch / file.name))
+                    kept = [file for file in writer.manifest.files if file not in replacing]
+                    writer.commit(replace(writer.manifest, files=[*kept, *files]))
         except Unwritable as error:
-            log.info("not saved: %s", error.reason)
+            if not self._held:
+                log.info("not saved: %s", error.reason)
+            self.hold(files, replacing)
+            return True
+        for file in files:
+            (self.scratch / file.name).unlink()
+        self.refresh()
+        return not stale
+
+    def hold(self, files: Sequence[File], replacing: Sequence[File] = ()) -> None:
+        """Adds files in `scratch` to this reader's view alone."""
         stamp = self._stamp
-        self._held += files
+        self._held = [file for file in self._held if file not in replacing] + list(files)
+        self._hidden += [file for file in replacing if file in self.manifest.files]
         self._load_files()
         self._stamp = stamp

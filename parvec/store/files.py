@@ -102,7 +102,9 @@ def damage(folder: Path, file: File) -> str | None:
     path = folder / DATA / file.name
     if not path.is_file():
         return "is missing"
-    if (path.is_symlink() or path.parent.is_symlink()) and not path.resolve().is_relative_to(folder):
+    if (path.is_symlink() or path.parent.is_symlink()) and not path.resolve().is_relative_to(
+        folder
+    ):
         return "is a link to a file outside the store"
     if (size := path.stat().st_size) != file.size:
         return f"has {size:,} bytes instead of {file.size:,}"

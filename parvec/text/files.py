@@ -3,6 +3,7 @@
 import io
 import json
 import lzma
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +31,9 @@ class Source:
     @classmethod
     def of(cls, path: str | Path, encoding: str | None = None) -> Self:
         # A name whose bytes are not UTF-8 must still be storable and printable.
-        return cls(Path(path).expanduser(), str(path).encode(errors="replace").decode(), encoding)
+        return cls(
+            Path(os.path.expanduser(path)), str(path).encode(errors="replace").decode(), encoding
+        )
 
     @property
     def suffix(self) -> str:
@@ -94,6 +97,11 @@ class Source:
                 if len(line) == MAX_LINE:
                     raise self.too_long("record", MAX_LINE, number)
                 yield number, line.removesuffix("\n")
+
+
+def decoded(data: bytes) -> str:
+    """Typed or piped text. Bytes that are not UTF-8 are kept, for whatever reads them to name."""
+    return data.decode(json.detect_encoding(data), "surrogateescape")
 
 
 def _is_damage(error: Exception) -> bool:

@@ -61,9 +61,43 @@ def _other_lemma(word: str, language: str) -> str:
 
 def are_forms(word: str, other: str, language: str) -> bool:
     """Whether two words can be forms of one lemma."""
-    return word == other or bool(_possible_lemmas(word, language) & _possible_lemmas(other, language))
+    return word == other or bool(
+        _possible_lemmas(word, language) & _possible_lemmas(other, language)
+    )
 
 
 def _possible_lemmas(word: str, language: str) -> set[str]:
     parts = ("NOUN", "VERB", "ADJ", "ADV") if language == "en" else (None,)
     return {word, *(lemma_as(word.lower(), pos, language) for pos in parts)}
+
+
+def in_dictionary(word: str, language: str) -> bool:
+    """Whether this is a word of the language. Dictionaries list many short abbreviations, which
+    look just like the start of a longer word, so these do not count.
+    """
+    if language == "en":
+        import lemminflect
+
+        if lemminflect.getAllLemmas(word.lower()):
+            return True
+    import simplemma
+
+    try:
+        return len(word) > 4 and simplemma.is_known(word, lang=language)
+    except ValueError:
+        return False
+
+
+def inflected_like(lemma: str, model: str, pos: str | None, language: str) -> str:
+    """A lemma in the form that the word `model` has; for English only."""
+    if language != "en" or pos is None:
+        return lemma
+    import lemminflect
+
+    tags = lemminflect.getAllInflections(lemma_as(model, pos, language), pos)
+    forms = lemminflect.getAllInflections(lemma, pos)
+    return (
+        str(next((forms[tag][0] for tag in tags if model in tags[tag] and tag in forms), lemma))
+        if model != lemma_as(model, pos, language)
+        else lemma
+    )

@@ -40,7 +40,9 @@ def find_place(sentence: str, target: str | None, split: Splitter, language: str
     blanks = list(_BLANK.finditer(text))
     bracketed = list(_BRACKETED.finditer(text))
     if target:
-        marks = [m for m in bracketed if same(split(m[1]))] or [m for m in bracketed if akin(split(m[1]))]
+        marks = [m for m in bracketed if same(split(m[1]))] or [
+            m for m in bracketed if akin(split(m[1]))
+        ]
     else:
         marks = [] if blanks else bracketed
     if len(marks) > 1 or (len(blanks) > 1 and not marks):
@@ -54,7 +56,9 @@ def find_place(sentence: str, target: str | None, split: Splitter, language: str
         word = target or ""
         return Place(text[:start] + word + text[end:], start, start + len(word))
     if not target:
-        raise ParvecError("the sentence has no blank", 'write __ for the slot, as in "I __ my phone"')
+        raise ParvecError(
+            "the sentence has no blank", 'write __ for the slot, as in "I __ my phone"'
+        )
 
     tokens = split(text)
     runs = [tokens[i : i + len(wanted)] for i in range(len(tokens) - len(wanted) + 1)]

@@ -116,7 +116,9 @@ def read_word_list(source: Source) -> list[str]:
     for index, cells in enumerate(table[:_HEADER_WITHIN]):
         names = [column_name(cell) for cell in cells]
         # In a list of one column, "word" below the first row is simply one of the words.
-        if "word" in names and (sum(map(bool, names)) > 1 or (index == 0 and source.suffix in (".csv", ".tsv"))):
+        if "word" in names and (
+            sum(map(bool, names)) > 1 or (index == 0 and source.suffix in (".csv", ".tsv"))
+        ):
             table, column = table[index + 1 :], names.index("word")
             break
     words = [cells[column] for cells in table if len(cells) > column and cells[column]]
@@ -130,3 +132,15 @@ def parse_number(source: Source, cell: str, line: int) -> float:
     if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?", cell):
         raise source.error(f"{cell!r} is not a number", line)
     return float(cell.replace(",", "."))
+
+
+def tab_cells(line: str) -> list[str]:
+    """The cells of a line whose text is tokenised, so that a quotation mark may stand alone in it.
+
+    A cell is unquoted only if it is quoted as a spreadsheet does it.
+    """
+    cells = [cell.strip(" ") for cell in line.strip("\t ").split("\t")]
+    return [
+        cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?! )([^"]|"")+"', cell) else cell
+        for cell in cells
+    ]

@@ -146,7 +146,9 @@ def _vertical_entries(source: Source) -> Iterator[_Entry]:
             if declared := re.search(r"positional-attributes:(.*?)-->", line):
                 columns = declared[1].split()
         elif line.strip():
-            cells = dict(zip(columns, (_unescape(c.strip()) for c in line.split("\t")), strict=False))
+            cells = dict(
+                zip(columns, (_unescape(c.strip()) for c in line.split("\t")), strict=False)
+            )
             if not cells.get("word"):
                 raise source.error("the token has no word", number)
             if not sentence.tokens:

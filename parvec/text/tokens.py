@@ -62,7 +62,9 @@ class Tokenizer:
         # Each match takes the gap before its token, so the matches' lengths add up to offsets.
         matches = texts.str.extract_all(pattern)
         counts = matches.list.len().to_numpy().astype("int64")
-        pieces = matches.filter(counts > 0).explode() if counts.any() else pl.Series(dtype=pl.String)
+        pieces = (
+            matches.filter(counts > 0).explode() if counts.any() else pl.Series(dtype=pl.String)
+        )
         forms = pieces.str.strip_chars_start()
         if texts.str.contains(r"[\p{Cc}\p{Cf}--\s]").any():
             forms = forms.str.replace(rf"^[{_GAP}]+", "")

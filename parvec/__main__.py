@@ -1,0 +1,3 @@
+from parvec.cli.main import main
+
+main()

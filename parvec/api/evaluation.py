@@ -1,0 +1,258 @@
+"""Runs the benchmark tasks through the same macros that statements use."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from parvec.api.batch import answers, question
+from parvec.api.guesses import best_lemmas
+from parvec.api.lookup import StoreLookup
+from parvec.api.workspace import Workspace
+from parvec.errors import ParvecError, UsageError
+from parvec.evaluate import lexsub, pairs, pseudo_words
+from parvec.ingest.subvecs import read_subvecs
+from parvec.output.formats import write_rows
+from parvec.output.rows import Rows
+from parvec.progress import Progress
+from parvec.query import rankings
+from parvec.query.contexts import of_words
+from parvec.query.plan import Headword
+from parvec.query.settings import Method
+from parvec.query.sql import call, fill, render
+from parvec.query.syntax import Target
+from parvec.text.files import Source
+from parvec.text.lemmas import inflected_like, inflections
+
+
+@dataclass
+class Evaluation:
+    workspace: Workspace
+    data: Source
+    method: Method
+    answers: str | Path | None = None
+    vectors: Source | None = None
+
+    def prepare(self, words: Iterable[str]) -> None:
+        """Sees to it that the method's trained model is there."""
+        if self.method.trained == "svs":
+            from parvec.senses.cooccurrence import hold_plain_vectors
+
+            hold_plain_vectors(self.workspace.database, words)
+            self.workspace.refresh()
+        elif self.method.trained:
+            StoreLookup(self.workspace).require_trained(self.method.trained)
+        self.workspace.database.load()
+
+    def refuse_method(self, task: str) -> UsageError:
+        return UsageError(f"the {task} task cannot use {self.method.name}")
+
+    def save(self, rows: list[dict[str, object]]) -> None:
+        if self.answers:
+            write_rows(Rows.of(pl.DataFrame(rows, infer_schema_length=None)), self.answers)
+
+
+def _lexsub(run: Evaluation) -> dict[str, float]:
+    workspace = run.workspace
+    cases, skipped = lexsub.read_cases(run.data)
+    if run.vectors:
+        given = {instance.id: vector for instance, vector in read_subvecs(run.vectors)}
+        skipped += Counter({"no vector given": sum(case.item.id not in given for case in cases)})
+        cases = [
+            replace(c, item=replace(c.item, vector=given[c.item.id]))
+            for c in cases
+            if c.item.id in given
+        ]
+    if not cases:
+        raise run.data.error("no item can be scored", hint=", ".join(skipped) or None)
+    language = workspace.database.manifest.text.language
+    questions = [question(workspace, case.item) for case in cases]
+    # Candidates are lemmas, and a lemma has its best form's score.
+    forms = [
+        {word: inflections(word.lower(), case.item.pos, language) for word in case.candidates}
+        for case in cases
+    ]
+    known = (
+        set(workspace.model.vocabulary) if workspace.kind == "masked" and not run.vectors else set()
+    )
+    for asked, by_lemma in zip(questions, forms, strict=True):
+        lemmas = [
+            word.lower()
+            for word in by_lemma
+            if lexsub.is_single(word) and not by_lemma[word] & known
+        ]
+        asked.candidates = [
+            inflected_like(word, asked.word, asked.item.pos, language) for word in lemmas
+        ]
+    run.prepare(
+        word
+        for asked, by_lemma in zip(questions, forms, strict=True)
+        for word in (
+            asked.word,
+            *asked.slot.before[-5:],
+            *asked.slot.after[:5],
+            *(f for some in by_lemma.values() for f in some),
+        )
+    )
+
+    found: dict[int, lexsub.Answer] = {}
+    for index, scores in answers(workspace, questions, run.method):
+        wanted = [form for some in forms[index].values() for form in some]
+        of_form = dict(scores.filter(pl.col("word").is_in(wanted or [""])).drop_nulls().rows())
+        best = {
+            word: max(of_form.get(f, -math.inf) for f in some)
+            for word, some in forms[index].items()
+        }
+        guesses = best_lemmas(questions[index], scores, lexsub.GUESSES, language)
+        found[index] = lexsub.Answer(
+            guesses, {word: score for word, score in best.items() if score > -math.inf}
+        )
+    ordered = [found[index] for index in range(len(cases))]
+    if run.answers:
+        run.save([_answer_row(case, answer) for case, answer in zip(cases, ordered, strict=True)])
+    unanswered = sum(not answer.guesses for answer in ordered)
+    return lexsub.summarise(cases, ordered, skipped) | (
+        {"scored with no answer": unanswered} if unanswered else {}
+    )
+
+
+def _answer_row(case: lexsub.Case, answer: lexsub.Answer) -> dict[str, object]:
+    item, measures = case.item, lexsub.score_case(case, answer)
+    text, start, end = item.place or (item.sentence, 0, 0)
+    return {
+        "id": item.id,
+        "word": item.name,
+        "sentence": f"{text[:start]}[{text[start:end]}]{text[end:]}" if end else text,
+        "gold": ";".join(f"{word} {count}" for word, count in case.gold.items()),
+        "guesses": ";".join(answer.guesses),
+        "ranked": ";".join(lexsub.ranked_candidates(case, answer)),
+    } | {
+        name: 100.0 * measures[name] if name in measures else None
+        for name in ("best", "oot", "GAP")
+    }
+
+
+def _similarity(run: Evaluation) -> dict[str, float]:
+    workspace, method = run.workspace, run.method
+    latent = rankings.is_latent(method, None)
+    if not (latent or method.name in ("default", "corpus", "paper", "out-of-context", "clusters")):
+        raise run.refuse_method("similarity")
+    rated = pairs.read_pairs(run.data)
+    lookup = StoreLookup(workspace)
+    words = [[lookup.word(Target(word)) for word in pair[:2]] for pair in rated]
+    run.prepare(word for pair in words for word in pair)
+    if not method.trained:
+        workspace.ensure_vectors(word for pair in words for word in pair)
+    workspace.database.load()
+    scores = []
+    with Progress("Comparing words", len(rated)) as progress:
+        for one, other in words:
+            if latent:
+                source = call(
+                    "_latent_similarity",
+                    one,
+                    [],
+                    other,
+                    [],
+                    method.trained,
+                    **method.only("similarity"),
+                )
+                query = fill("SELECT score FROM :source", source=source)
+            else:
+                query = of_words(
+                    *(rankings.Ranking(Headword(word, [word]), method) for word in (one, other))
+                )
+            scores.append(workspace.database.value(render(query)))
+            progress.advance()
+    run.save([pair._asdict() | {"score": score} for pair, score in zip(rated, scores, strict=True)])
+    return pairs.summarise(rated, scores)
+
+
+def _pseudo_words(run: Evaluation) -> dict[str, float]:
+    workspace, method, database = run.workspace, run.method, run.workspace.database
+    if method.family != "window" and method.name not in ("default", "corpus", "paper", "random"):
+        raise run.refuse_method("pseudo-words")
+    lookup = StoreLookup(workspace)
+    groups = [
+        [lookup.word(Target(word)) for word in group]
+        for group in pseudo_words.read_groups(run.data)
+    ]
+    run.prepare([])
+    workspace.ensure_vectors(word for group in groups for word in group)
+    database.load()
+    # The paper's table 4 has no shift, unlike its other tables.
+    settings = {"weights": method.settings.get("weights"), "shift": method.settings.get("shift")}
+    similarity = method.name if method.family == "window" else "sub"
+    rows: list[dict[str, object]] = []
+    with Progress("Comparing contexts", len(groups)) as progress:
+        for members in groups:
+            chosen = chosen_contexts(workspace, members)
+            if chosen["_target"].n_unique() == len(members):
+                queries = np.arange(min(pseudo_words.QUERIES, len(chosen)))
+                scores = np.zeros((len(queries), len(chosen)))
+                if method.name != "random":  # the contexts are in a shuffled order already
+                    source = call(
+                        "_pseudo_word",
+                        "_chosen",
+                        members,
+                        similarity,
+                        **settings,
+                        **rankings.by_window(method),
+                    )
+                    query = fill(
+                        """SELECT q._turn AS q, c._turn AS c, _score FROM :source AS s
+                        JOIN _chosen AS q ON q._context = s._query JOIN _chosen AS c ON c._context = s._context""",
+                        source=source,
+                    )
+                    with database.table_of(
+                        "_chosen", chosen.with_columns(_is_query=pl.col("_turn") < len(queries))
+                    ):
+                        found = database.frame(render(query))
+                    scores[found["q"], found["c"]] = found["_score"]
+                means = pseudo_words.precisions(
+                    scores, chosen["_target"].rank("dense").to_numpy(), queries
+                )
+                rows.append(
+                    {"group": " ".join(members)}
+                    | dict(zip(pseudo_words.MEASURES, 100 * means, strict=True))
+                )
+            progress.advance()
+    if not rows:
+        raise run.data.error("no group has contexts for all of its words")
+    run.save(rows)
+    measures = pl.DataFrame(rows).select(pseudo_words.MEASURES).mean().row(0, named=True)
+    return measures | {
+        "scored": len(rows),
+        "skipped: a word has no contexts": len(groups) - len(rows),
+    }
+
+
+def chosen_contexts(workspace: Workspace, members: list[str]) -> pl.DataFrame:
+    """A sample of each member's contexts, mixed in a fixed shuffle."""
+    return workspace.database.frame(
+        f"""SELECT _target, _context, row_number() OVER (ORDER BY _shuffled(_shuffled(_context)), _context) - 1 AS _turn
+        FROM (
+            SELECT _target, _context FROM _stored(?)
+            QUALIFY row_number() OVER (PARTITION BY _target ORDER BY _shuffled(_context), _context) <= {pseudo_words.CONTEXTS})
+        ORDER BY _turn""",
+        [members],
+    )
+
+
+TASKS: dict[str, Callable[[Evaluation], dict[str, float]]] = {
+    "lexsub": _lexsub,
+    "similarity": _similarity,
+    "pseudo-words": _pseudo_words,
+}
+
+
+def evaluate(task: str, run: Evaluation) -> pl.DataFrame:
+    if run.vectors and task != "lexsub":
+        raise ParvecError("--vectors is for the lexsub task")
+    measures = TASKS[task](run)
+    values = pl.Series([float(value) for value in measures.values()]).fill_nan(None)
+    return pl.DataFrame({"measure": list(measures), "value": values})

@@ -1,0 +1,46 @@
+"""Describes a store from its manifest."""
+
+from pathlib import Path
+
+import polars as pl
+
+from parvec.ingest.models import kind_of
+from parvec.progress import size_text
+from parvec.store.files import verified
+from parvec.store.manifest import read_manifest
+
+
+def describe(folder: Path) -> pl.DataFrame:
+    manifest = read_manifest(folder)
+    for file in manifest.files:
+        verified(folder, file)
+    text, model = manifest.text, manifest.model
+    tokens = ["split at spaces" if text.tokenized else "split by parvec"]
+    tokens += ["some as the input marked them"] if text.own_tokens and not text.tokenized else []
+    rows = {
+        "store": folder,
+        "format": manifest.format,
+        "size": size_text(sum(file.size for file in manifest.files)),
+        "files": len(manifest.files),
+        "documents": manifest.rows("documents"),
+        "sentences": manifest.rows("sentences"),
+        "tokens": manifest.tokens,
+        "words": manifest.rows("words"),
+        "vectors": manifest.rows("vectors"),
+        "language": text.language,
+        "tokeniser": ", ".join([*tokens, "case kept" if text.keep_case else "lower case"]),
+        "model": kind_of(manifest).describe() if model else "none yet: run `parvec ingest`",
+    }
+    if model:
+        rows |= {
+            "model's words": manifest.rows("fillers"),
+            "fillers": model.fillers,
+            "target": model.target,
+        }
+    if model and model.kind != "imported":
+        rows["contexts"] = (
+            f"at most {' + '.join(str(batch.contexts) for batch in manifest.batches)} a word"
+        )
+    for name, record in manifest.trained.items():
+        rows[name] = ", ".join(f"{key} = {value}" for key, value in dict(record).items())
+    return pl.DataFrame({"property": list(rows), "value": [str(value) for value in rows.values()]})

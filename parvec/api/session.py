@@ -1,0 +1,406 @@
+"""`Session`: a store, open for questions and for adding to."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import polars as pl
+
+from parvec.api.info import describe
+from parvec.api.runner import Result, Runner
+from parvec.api.workspace import Workspace
+from parvec.errors import ParvecError, UsageError, unknown
+from parvec.ingest.options import IngestOptions, check_count, check_encoding, parse_memory
+from parvec.jobs import Jobs, cores, open_jobs
+from parvec.output.destination import checked, whole_file
+from parvec.output.formats import check_format, write_rows
+from parvec.query.scanner import Piece, split_script
+from parvec.query.settings import METHODS, Method, as_settings, choose_method
+from parvec.query.statements import VERBS
+from parvec.query.syntax import Reference, Statement, Target, Typed
+from parvec.store.manifest import MANIFEST, read_manifest
+from parvec.store.writer import writing
+from parvec.text.files import Source
+from parvec.text.tables import read_word_list
+
+PathLike = str | os.PathLike[str]
+VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
+
+
+def store_folder(path: PathLike | None) -> Path:
+    given = os.environ.get("PARVEC_STORE") or "parvec-store" if path is None else path
+    return Path(os.path.expanduser(given)).resolve()
+
+
+def connect(
+    path: PathLike | None = None, *, create: bool = False, device: str | None = None
+) -> "Session":
+    """Opens the store at `path` (by default $PARVEC_STORE, else ./parvec-store).
+
+    With `create`, an empty store is made if there is none. `device` is where a masked language
+    model runs, such as "cpu" or "cuda"; by default it is a GPU if there is one.
+    """
+    folder = store_folder(path)
+    if create and not (folder / MANIFEST).exists():
+        with writing(folder, create=True):
+            pass
+    return Session(folder, device=device)
+
+
+class Session:
+    """Every statement sees the store's latest commit. Threads may share a session, and take turns.
+
+    Nothing is printed: notes and warnings go to the "parvec" logger.
+    """
+
+    def __init__(self, path: PathLike, *, device: str | None = None) -> None:
+        self._folder = store_folder(path)
+        self._device = device
+        self._lock = threading.RLock()
+        self._opened: Runner | None = None
+        self._closed = False
+        with self._turn():
+            read_manifest(self._folder)
+
+    def __repr__(self) -> str:
+        return f"parvec.Session({str(self._folder)!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._opened:
+                self._opened.database.close()
+            self._opened, self._closed = None, True
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if self._closed:
+            raise ParvecError("the session is closed")
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise ParvecError(
+                f"{error.filename or self._folder}: {error.strerror or error}"
+            ) from error
+
+    @contextmanager
+    def _running(self) -> Iterator[Runner]:
+        """DuckDB is opened on first use, so that a damaged store can still be checked and mended."""
+        with self._lock, self._turn():
+            if self._opened is None:
+                self._opened = Runner.open(self._folder, self._device)
+            yield self._opened
+
+    @contextmanager
+    def _working(self) -> Iterator[Workspace]:
+        with self._running() as runner, runner.explained():
+            runner.workspace.refresh()
+            yield runner.workspace
+
+    @contextmanager
+    def _run(self, piece: Piece, parameters: Any = None) -> Iterator[Result]:
+        with self._running() as runner:
+            yield runner.run(piece, parameters)
+
+    def query(
+        self, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None
+    ) -> pl.DataFrame:
+        """Runs statements of either language, and returns the rows of the last.
+
+        `parameters` are bound to its ?, $1 or $name. A statement that gives no rows, or writes
+        them with INTO, returns an empty frame.
+        """
+        if isinstance(parameters, str):
+            raise UsageError("parameters must be a list or a dict", "put the value in a list")
+        bound = (
+            dict(parameters) if isinstance(parameters, Mapping) else parameters and list(parameters)
+        )
+        pieces, frame = list(split_script(text, VERBS)), pl.DataFrame()
+        with self._lock, self._turn():
+            for piece in pieces:
+                try:
+                    with self._run(
+                        piece, (bound or None) if piece is pieces[-1] else None
+                    ) as result:
+                        frame = result.rows.frame() if result.rows else pl.DataFrame()
+                except ParvecError as error:
+                    error.span = error.span and (
+                        error.span[0] + piece.start,
+                        error.span[1] + piece.start,
+                    )
+                    raise
+        return frame
+
+    def paraphrase(
+        self,
+        word: str,
+        sentence: str | int | None = None,
+        *,
+        top: int = 10,
+        using: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """PARAPHRASE: the `word` and `score` of the best paraphrases.
+
+        `sentence` may be the id of a stored context; without one, the word is out of context.
+        """
+        check_count("top", top)
+        statement = Statement(
+            "PARAPHRASE", targets=[Target(word)], top=top, settings=as_settings(settings)
+        )
+        statement.using = Typed(using) if using else None
+        if sentence is not None:
+            statement.contexts = [
+                Reference(sentence if isinstance(sentence, str) else int(sentence))
+            ]
+        with self._running() as runner:
+            rows = runner.run_statement(statement).rows
+            assert rows is not None
+            return rows.frame()
+
+    def paraphrase_many(
+        self, items: PathLike | pl.DataFrame | Iterable[Mapping[str, Any]], *, top: int = 10, using: str | None = None,
+        encoding: str | None = None, **settings: Any,
+    ) -> pl.DataFrame:  # fmt: skip
+        """The `id`, `rank`, `word` and `score` of each item's best paraphrases.
+
+        `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`.
+        """
+        from parvec.api.guesses import ranked_rows
+
+        with self._working() as workspace:
+            return ranked_rows(
+                workspace, *self._asked(workspace, items, top, using, encoding, settings), top
+            )
+
+    def _result_file(
+        self,
+        form: str,
+        items: PathLike,
+        *,
+        top: int,
+        using: str | None,
+        encoding: str | None,
+        **settings: Any,
+    ) -> list[str]:
+        from parvec.api.guesses import result_lines
+
+        with self._working() as workspace:
+            return list(
+                result_lines(
+                    workspace,
+                    *self._asked(workspace, items, top, using, encoding, settings),
+                    top,
+                    form,
+                )
+            )
+
+    def _asked(
+        self,
+        workspace: Workspace,
+        items: Any,
+        top: int,
+        using: str | None,
+        encoding: str | None,
+        settings: Mapping[str, Any],
+    ) -> tuple[Any, Method]:
+        from parvec.api.lookup import StoreLookup
+        from parvec.evaluate.items import from_records, read_items
+
+        check_count("top", top)
+        method = _method(using, settings)
+        if method.trained:
+            StoreLookup(workspace).require_trained(method.trained)
+        if isinstance(items, str | os.PathLike):
+            return read_items(_source(items, encoding)), method
+        records = items.to_dicts() if isinstance(items, pl.DataFrame) else items
+        return from_records(Source.of("items"), enumerate(map(dict, records), 1)), method
+
+    def ingest(
+        self,
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        lm: PathLike | None = None,
+        contexts: int | None = None,
+        words: PathLike | Iterable[str] | None = None,
+        lazy: bool | None = None,
+        fillers: int | None = None,
+        order: int | None = None,
+        min_count: int | None = None,
+        retrain: bool = False,
+        language: str | None = None,
+        tokenized: bool | None = None,
+        keep_case: bool | None = None,
+        input_format: str | None = None,
+        layout: str | None = None,
+        text_column: str = "text",
+        encoding: str | None = None,
+        workers: int | None = None,
+        memory: int | str | None = None,
+        device: str | None = None,
+        scheduler: str | None = None,
+    ) -> pl.DataFrame:
+        """Adds text, with a model and vectors, and returns `info`. The options are the command's.
+
+        `words` is a file or a list. `lazy=False` is --eager.
+        """
+        from parvec.ingest.pipeline import ingest
+
+        check_count("workers", workers)
+        options = IngestOptions(
+            os.fspath(lm) if lm else None, contexts, _word_list(words, encoding), lazy, fillers, order, min_count,
+            retrain, language and language.lower(), tokenized, keep_case, input_format, layout, text_column,
+            encoding, device or self._device,
+        )  # fmt: skip
+        with (
+            self._turn(),
+            open_jobs(workers, parse_memory(memory), scheduler) as jobs,
+            writing(self._folder) as writer,
+        ):
+            ingest(writer, _paths(paths), options, jobs)
+        return self.info()
+
+    def import_vectors(
+        self, paths: PathLike | Iterable[PathLike], counts: PathLike, *, encoding: str | None = None
+    ) -> pl.DataFrame:
+        """Adds vectors that other programs made, and returns `info`. `counts` gives the priors."""
+        from parvec.ingest.importing import import_vectors
+
+        with self._turn(), writing(self._folder) as writer:
+            import_vectors(writer, _paths(paths), _source(counts, encoding), Jobs())
+        return self.info()
+
+    def export(self, table: str, output: PathLike, *, format: str | None = None) -> None:
+        """Writes a view, or "lm" (ARPA), or "subvecs" (word2parvec's format)."""
+        from xopen import xopen
+
+        from parvec.ingest.exporting import export_lm, export_subvecs
+
+        writers = {"lm": export_lm, "subvecs": export_subvecs}
+        if (table := table.lower()) not in (*VIEWS, *writers):
+            raise unknown("table", table, (*VIEWS, *writers))
+        if table in VIEWS:
+            check_format(os.fspath(output), format)
+            with self._run(Piece(f"FROM {table}", 0, None, False, False)) as result:
+                assert result.rows is not None
+                write_rows(result.rows, os.fspath(output), format)
+            return
+        with (
+            self._working() as workspace,
+            whole_file(os.fspath(output)) as draft,
+            xopen(draft, "wb", threads=0) as file,
+        ):
+            writers[table](workspace.database, file)
+
+    def train(
+        self,
+        kind: str,
+        *,
+        k: int | Sequence[int] = (),
+        seed: int = 0,
+        window: int | None = None,
+        context_words: int | None = None,
+        vocabulary: int | None = None,
+        iterations: int | None = None,
+        word2vec: PathLike | None = None,
+        workers: int | None = None,
+        words: PathLike | Iterable[str] | None = None,
+        into: PathLike | None = None,
+        using: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """Trains "clusters", "nmf", "lda", "lsa" or "cbow", and returns `info`."""
+        from parvec.api.training import train
+        from parvec.senses.training import Training
+
+        options = Training(
+            kind.lower(), [k] if isinstance(k, int) else list(k), seed, window, context_words, vocabulary, iterations,
+            os.fspath(word2vec) if word2vec else None, workers, _word_list(words, None),
+            store_folder(into) if into else None, using, settings,
+        )  # fmt: skip
+        with self._working() as workspace:
+            train(workspace, options, _method(using, settings), workers or cores())
+        return self.info()
+
+    def evaluate(
+        self, task: str, data: PathLike, *, using: str | None = None, answers: PathLike | None = None,
+        vectors: PathLike | None = None, encoding: str | None = None, **settings: Any,
+    ) -> pl.DataFrame:  # fmt: skip
+        """The `measure` and `value` rows of "lexsub", "similarity" or "pseudo-words"."""
+        from parvec.api.evaluation import TASKS, Evaluation, evaluate
+        from parvec.evaluate.baselines import ALL_METHODS
+
+        if task not in TASKS:
+            raise unknown("task", task, TASKS)
+        method = _method(using, settings, ALL_METHODS)
+        saved = os.fspath(answers) if answers else None
+        if saved:
+            check_format(saved)
+            checked(saved)
+        with self._working() as workspace:
+            given = _source(vectors, encoding) if vectors else None
+            return evaluate(
+                task, Evaluation(workspace, _source(data, encoding), method, saved, given)
+            )
+
+    def info(self) -> pl.DataFrame:
+        """The `property` and `value` rows that describe the store."""
+        with self._turn():
+            return describe(self._folder)
+
+    def check(self) -> pl.DataFrame:
+        """The `file` and `problem` of all damage that is found. No rows means a sound store."""
+        from parvec.store.checking import problems
+
+        with self._turn():
+            found = problems(self._folder, Jobs(1).share)
+        return pl.DataFrame(found, {"file": pl.String, "problem": pl.String}, orient="row")
+
+    def compact(self) -> pl.DataFrame:
+        """Merges small files and removes unlisted ones, and returns `info`."""
+        from parvec.ingest.compaction import compact
+
+        with self._turn(), writing(self._folder) as writer:
+            compact(writer, Jobs(1))
+        return self.info()
+
+
+def _method(
+    using: str | None, settings: Mapping[str, Any], methods: Mapping[str, Method] = METHODS
+) -> Method:
+    return choose_method(
+        Typed(using) if using else None, as_settings(settings), ["query_fillers"], methods
+    )
+
+
+def _paths(paths: PathLike | Iterable[PathLike]) -> list[str | Path]:
+    return [
+        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
+
+
+def _source(path: PathLike, encoding: str | None) -> Source:
+    check_encoding(encoding)
+    return Source.of(os.fspath(path), encoding)
+
+
+def _word_list(words: PathLike | Iterable[str] | None, encoding: str | None) -> list[str] | None:
+    if isinstance(words, str | os.PathLike):
+        return read_word_list(_source(words, encoding))
+    return None if words is None else list(words)

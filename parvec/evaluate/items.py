@@ -1,0 +1,115 @@
+"""Files of items: a word in a sentence, to be paraphrased."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from parvec.ingest.subvecs import Instance, Vector, is_instance, read_instance, read_subvecs
+from parvec.text.files import Source
+from parvec.text.records import json_records, parquet_records
+from parvec.text.slots import Place
+from parvec.text.tables import find_table
+
+_PARTS_OF_SPEECH = {"n": "NOUN", "v": "VERB", "a": "ADJ", "j": "ADJ", "r": "ADV"}
+_TREEBANK = {"``": '"', "''": '"', "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]"}
+_JOINS_LEFT = re.compile(r"[.,;:!?%)\]]+|n't|'(s|m|d|re|ve|ll)", re.IGNORECASE)
+
+
+@dataclass
+class Item:
+    """The `place` is known if the file gives an index or an offset; else it has to be found."""
+
+    id: str
+    word: str
+    sentence: str
+    place: Place | None = None
+    lemma: str | None = None
+    pos: str | None = None
+    instance: Instance | None = None
+    vector: Vector | None = None
+
+    @property
+    def name(self) -> str:
+        return self.instance.name if self.instance else self.word
+
+
+def from_instance(instance: Instance, vector: Vector | None = None) -> Item:
+    """The tokens are put back together as running text, for any tokeniser or model to read."""
+    text, start, quoting, tight = "", 0, False, True
+    for index, token in enumerate(instance.tokens):
+        token = token if index == instance.position else _TREEBANK.get(token.lower(), token)
+        joins = _JOINS_LEFT.fullmatch(token) or (token == '"' and quoting)
+        if index == instance.position or (index == instance.position + 1 and token[0].isalpha()):
+            joins = None
+        text += "" if tight or joins else " "
+        start = len(text) if index == instance.position else start
+        text += token
+        quoting ^= token == '"'
+        tight = token in "([$" or (token == '"' and quoting)
+    word = instance.tokens[instance.position]
+    lemma, _, tag = (
+        instance.name.partition(".") if instance.name.count(".") < 2 else _two_tags(instance.name)
+    )
+    pos = _PARTS_OF_SPEECH.get(tag.lower())
+    place = Place(text, start, start + len(word))
+    return Item(instance.id, word, text, place, lemma if pos else None, pos, instance, vector)
+
+
+def _two_tags(name: str) -> tuple[str, str, str]:
+    """As in "bar.n.v", SemEval's name for a noun's item that is really a verb, or "u.s..N"."""
+    lemma, dot, tag = name.rpartition(".")
+    return re.sub(r"\.[nvar]$", "", lemma), dot, tag
+
+
+def read_items(source: Source) -> list[Item]:
+    if source.suffix == ".subvecs":
+        items = [from_instance(*pair) for pair in read_subvecs(source)]
+    elif source.suffix in (".jsonl", ".ndjson", ".json", ".parquet"):
+        records = parquet_records(source) if source.suffix == ".parquet" else json_records(source)
+        items = from_records(source, records)
+    elif source.suffix == ".preprocessed" or any(
+        is_instance(line) and "." in line.split("\t")[0] for _, line in source.lines()
+    ):
+        lines = [(number, line) for number, line in source.lines() if line.strip()]
+        first = next(
+            (i for i, (_, line) in enumerate(lines) if line.strip().count("\t") > 1), 0
+        )  # after any title
+        items = [from_instance(read_instance(source, *pair)) for pair in lines[first:]]
+    else:
+        items = from_records(source, find_table(source, ["word", "sentence"]))
+    if not items:
+        raise source.error("found no items")
+    return items
+
+
+def from_records(source: Source, records: Iterable[tuple[int, dict[str, Any]]]) -> list[Item]:
+    """An item without an id is known by its number."""
+    return [_from_record(source, line, record, n) for n, (line, record) in enumerate(records, 1)]
+
+
+def _from_record(source: Source, line: int, record: dict[str, Any], count: int) -> Item:
+    word, sentence = record.get("word"), record.get("sentence")
+    if not (isinstance(word, str) and isinstance(sentence, str) and word.strip()):
+        raise source.error("an item needs a word and a sentence", line)
+    identifier = record.get("id")
+    item = Item(str(count if identifier is None else identifier), word.strip(), sentence)
+    if (offset := record.get("offset")) not in (None, ""):
+        if not re.fullmatch(r"\d+(\.0+)?", str(offset)):
+            raise source.error(f"the offset {offset!r} is not a whole number", line)
+        item.place = place_at(sentence, int(float(offset)), item.word)
+        if item.place is None:
+            raise source.error(
+                f'"{word}" is not at offset {offset}', line, "offsets count characters from 0"
+            )
+    return item
+
+
+def place_at(sentence: str, offset: int, word: str) -> Place | None:
+    """The place of a word, or of a longer form of it, that starts at a character offset."""
+    before, rest, word = (
+        unicodedata.normalize("NFC", text) for text in (sentence[:offset], sentence[offset:], word)
+    )
+    found = re.match(re.escape(word) + r"\w*", rest, re.IGNORECASE)
+    return Place(before + rest, len(before), len(before) + found.end()) if found else None

@@ -1,0 +1,13 @@
+"""Keeps users' text from steering a terminal."""
+
+import re
+
+# Controls, and the marks that turn the direction of the text around.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def visible(text: str, keep: str = "") -> str:
+    """The text with its control characters, except those to `keep`, as escapes."""
+    return _UNSAFE.sub(
+        lambda c: c[0] if c[0] in keep else c[0].encode("unicode_escape").decode(), text
+    )

@@ -1,0 +1,116 @@
+"""Rows as aligned lines of text, for people to read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from parvec.output.escapes import visible
+from parvec.output.rows import Rows, as_text
+
+_MEASURED = 2_000  # rows that decide the columns' widths
+_GAP = "  "
+_NARROWEST = 6
+_BAR = 20
+_BOLD, _DIM, _HIGHLIGHT, _CYAN = "1", "2", "1;33", "36"
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A terminal that lines must fit."""
+
+    width: int
+    colour: bool
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if self.colour and text else text
+
+
+def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
+    """With no screen, nothing is cut, coloured or drawn."""
+    names = [visible(name) for name in rows.schema.names]
+    records = rows.tuples()
+    head = list(islice(records, _MEASURED))
+    concordance = any(names[i : i + 3] == ["before", "target", "after"] for i in range(len(names)))
+    shown = [
+        i for i, name in enumerate(names)
+        if not (screen and concordance and name == "score" and all(row[i] is None for row in head))
+    ]  # fmt: skip
+    widths = {
+        i: max([cell_len(names[i]), *(cell_len(_cell(row[i])) for row in head)]) for i in shown
+    }
+    numeric = {i for i in shown if any(_is_number(row[i]) for row in head)}
+    right = numeric | ({names.index("before")} if concordance else set())
+    if screen:
+        _shrink(widths, screen.width - len(_GAP) * (len(shown) - 1), numeric)
+    screen_or_pipe = screen or Screen(0, False)
+    paint = screen_or_pipe.paint
+
+    def line(cells: list[str], style: str | None = None) -> str:
+        parts = []
+        for i in shown:
+            text = cells[i]
+            if concordance and names[i] in ("before", "after"):
+                text = text.strip()
+            if screen and cell_len(text) > widths[i]:
+                text = _cut(text, widths[i], keep_end=i in right - numeric)
+            padding = " " * (widths[i] - cell_len(text))
+            if chosen := style or (_HIGHLIGHT if concordance and names[i] == "target" else None):
+                text = paint(text, chosen)
+            parts.append(padding + text if i in right else text + padding)
+        return _GAP.join(parts).rstrip()
+
+    yield line(names, _BOLD)
+    yield paint(_GAP.join(("─" if screen else "-") * widths[i] for i in shown), _DIM)
+    scores = (
+        [row[1] for row in head if row[1] is not None]
+        if rows.verb in ("PARAPHRASE", "RANK")
+        else []
+    )
+    room = min(_BAR, screen_or_pipe.width - sum(widths.values()) - len(_GAP) * len(shown))
+    for row in chain(head, records):
+        text = line([_cell(value) for value in row])
+        if scores and room > 0 and row[1] is not None:
+            text += _GAP + paint(_bar(row[1], min(scores), max(scores), room), _CYAN)
+        yield text
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e12 else f"{value:.3g}"
+    return "NULL" if value is None else visible(as_text(value))
+
+
+def _shrink(widths: dict[int, int], room: int, numeric: set[int]) -> None:
+    """Takes from the widest columns of text first. Numbers are never cut."""
+    texts = [i for i in widths if i not in numeric]
+    for i in texts:
+        widths[i] = min(widths[i], max(room, _NARROWEST))
+    while texts and sum(widths.values()) > room:
+        widest = max(texts, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 1
+
+
+def _cut(text: str, width: int, keep_end: bool) -> str:
+    if not keep_end:
+        return set_cell_size(text, width - 1).rstrip() + "…"
+    text = text[-2 * width :]
+    while cell_len(text) >= width or (text and cell_len(text[0]) == 0):
+        text = text[1:]
+    return "…" + text
+
+
+def _bar(score: float, least: float, most: float, room: int) -> str:
+    # Scores on a log scale have no zero, so their bars start a little below the least.
+    floor = 0 if least >= 0 else least - 0.2 * (most - least) - 1e-9
+    eighths = round(8 * room * min(max((score - floor) / ((most - floor) or 1), 0), 1))
+    return "█" * (eighths // 8) + " ▏▎▍▌▋▊▉"[eighths % 8].strip()

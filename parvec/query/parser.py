@@ -1,0 +1,146 @@
+"""Text to `Statement`."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from parvec.errors import ParvecError, Span, did_you_mean
+from parvec.query.scanner import TEXT, WORD, head_of, unquote, without_comments
+from parvec.query.syntax import Reference, Setting, Statement, Target, Typed
+
+# What the grammar's terminals are called in a message.
+_EXPECTED = {
+    "NUMBER": "a whole number",
+    "WORD": "a word",
+    "ID": "a sentence in quotes, or #id",
+    "SQL": "an SQL expression",
+    "CLOSE": "a closing parenthesis",
+    "TEXT": "text in quotes",
+    "EQUAL": "=",
+    "OPEN": "a condition in parentheses",
+}
+
+
+@cache
+def _parser() -> Lark:
+    grammar = files(__package__).joinpath("grammar.lark").read_text(encoding="utf-8")
+    grammar += f"TEXT.1: /{TEXT}/\nWORD: /{WORD}/\n"
+    return Lark(grammar, parser="lalr", start=["with_targets", "without_targets"])
+
+
+def parse(
+    text: str, verb: str, takes_targets: bool, clauses: Sequence[str], usage: str
+) -> Statement:
+    """`text` is one statement that starts with `verb`, which allows the named `clauses`."""
+    explain, start = head_of(text)
+    body = " " * start + without_comments(text)[start:]
+    try:
+        tree = _parser().parse(body, start="with_targets" if takes_targets else "without_targets")
+    except UnexpectedInput as error:
+        raise _syntax_error(error, body, clauses, usage) from None
+    statement, seen = Statement(verb, explain), set[str]()
+    for node in tree.children:
+        assert isinstance(node, Tree)
+        if node.data == "targets":
+            statement.targets = [_target(child) for child in node.children]
+            continue
+        keyword: Any
+        keyword, *parts = node.children
+        name = " ".join(keyword.upper().split())
+        if name not in clauses:
+            raise ParvecError(
+                f"{verb} does not take {name}", f"write it as in: {usage}", _span(keyword)
+            )
+        if name in seen:
+            raise ParvecError(f"{name} is given twice", "keep one", _span(keyword))
+        seen.add(name)
+        _read_clause(statement, name, parts, body)
+    return statement
+
+
+def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -> None:
+    if name in ("IN", "LIKE"):
+        statement.contexts = [
+            Reference(int(part[1:]) if part.type == "ID" else unquote(part), _span(part))
+            for part in parts[::2]
+        ]
+    elif name == "FOR":
+        statement.owner = _target(parts[0])
+    elif name in ("TOP", "SAMPLE", "SENSE"):
+        if int(parts[0]) < 1:
+            raise ParvecError(f"{name} must be at least 1", span=_span(parts[0]))
+        setattr(statement, name.lower(), int(parts[0]))
+    elif name in ("FITTING", "USING", "INTO"):
+        setattr(statement, name.lower(), _typed(parts[0]))
+    elif name == "SHOW":
+        statement.show = [_typed(part) for part in parts]
+    elif name == "WITH":
+        pairs = [[_typed(token) for token in part.children] for part in parts]
+        statement.settings = [Setting(key, value.text, value.span) for key, value in pairs]
+    elif name == "AS LEMMAS":
+        statement.as_lemmas = True
+    elif name == "BETWEEN":
+        statement.between = [_sql(part, body) for part in parts[::2]]
+    else:
+        setattr(statement, name.lower(), _sql(parts[0], body))
+
+
+def _span(token: Token) -> Span:
+    assert token.start_pos is not None
+    return token.start_pos, token.start_pos + len(token)
+
+
+def _typed(token: Token) -> Typed:
+    return Typed(unquote(token) if token.type == "TEXT" else str(token), _span(token))
+
+
+def _target(node: Any) -> Target:
+    return Target(*_typed(node.children[-1]), lemma=len(node.children) == 2)
+
+
+def _sql(node: Tree[Token], body: str) -> Typed:
+    """The SQL as typed, but for curly quotes, which become SQL's own."""
+    tokens = list(node.scan_values(lambda _: True))
+    start, end = _span(tokens[0])[0], _span(tokens[-1])[1]
+    text = body[:end]
+    for token in reversed(tokens):
+        if token.type == "TEXT" and token[0] != '"':
+            a, b = _span(token)
+            text = text[:a] + "'" + unquote(token).replace("'", "''") + "'" + text[b:]
+    return Typed(text[start:], (start, end))
+
+
+def _syntax_error(
+    error: UnexpectedInput, body: str, clauses: Sequence[str], usage: str
+) -> ParvecError:
+    expected = set(getattr(error, "accepts", None) or getattr(error, "allowed", None) or ())
+    wanted = next((text for name, text in _EXPECTED.items() if name in expected), None)
+    example = f"write it as in: {usage}"
+    token = getattr(error, "token", None)
+    if token is not None and token.type == "$END":
+        end = len(body.rstrip()) or len(body)
+        return ParvecError(
+            f"the statement ends where {wanted or 'more'} should follow", example, (end, end + 1)
+        )
+    start = error.pos_in_stream or 0
+    found = re.compile(rf"{TEXT}|{WORD}|\S").match(body, start)
+    assert found
+    typed = found[0]
+    if typed in "\"'“”‘„«":
+        return ParvecError(
+            "this quote is never closed", "inside text, write a quote twice", found.span()
+        )
+    if typed.upper() == "IN" and "IN" in expected:
+        return ParvecError("IN needs a sentence in quotes, or #id", example, found.span())
+    if "TOP" in expected and not {"SQL", "NUMBER", "WORD"} & expected:
+        near = None if typed.upper() in clauses else did_you_mean(typed, clauses)
+        if not near and typed[0].isalnum() and not body[:start].strip().count(" "):
+            near = "put a phrase in quotes, and a comma between words"
+        return ParvecError(f"unexpected {typed[:60]}", near or example, found.span())
+    return ParvecError(
+        f"expected {wanted or 'something else'}, not {typed[:60]}", example, found.span()
+    )

@@ -1,0 +1,108 @@
+"""Every statement of the language. The parser, the help and the completion all read this table."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from parvec.errors import ParvecError
+from parvec.query import change, contexts, words
+from parvec.query.parser import parse
+from parvec.query.plan import Lookup, Plan
+from parvec.query.settings import Method, choose_method
+from parvec.query.syntax import Statement
+
+
+class Kind(NamedTuple):
+    compile: Callable[[Statement, Method, Lookup], Plan]
+    meaning: str
+    clauses: str  # separated by commas; every statement also takes INTO
+    examples: tuple[str, ...]
+    takes_targets: bool = True
+    own_settings: tuple[str, ...] = ()
+
+    @property
+    def keywords(self) -> list[str]:
+        return [*filter(None, self.clauses.split(", ")), "INTO"]
+
+
+_TAX = '"Congress has the power to tax"'
+STATEMENTS = {
+    "PARAPHRASE": Kind(
+        words.paraphrase,
+        "the words that could stand for a word, in a sentence or in general",
+        "IN, TOP, WHERE, USING, WITH, AS LEMMAS",
+        (f"PARAPHRASE power IN {_TAX}", "PARAPHRASE LEMMA power WHERE year >= 1950 TOP 5"),
+    ),
+    "SUBSTITUTES": Kind(
+        words.substitutes,
+        "what the language model would put in a slot",
+        "FOR, IN, TOP, USING, WITH, AS LEMMAS",
+        ('SUBSTITUTES IN "the __ of the people"', f"SUBSTITUTES FOR power IN {_TAX}"),
+        takes_targets=False,
+    ),
+    "RANK": Kind(
+        words.rank,
+        "your own candidates, in order",
+        "FOR, IN, TOP, WHERE, USING, WITH, AS LEMMAS",
+        (f"RANK authority, energy FOR power IN {_TAX}",),
+    ),
+    "CONTEXTS": Kind(
+        contexts.contexts,
+        "the lines in which a word occurs",
+        "LIKE, FITTING, SENSE, TOP, SAMPLE, SHOW, WHERE, USING, WITH",
+        (
+            "CONTEXTS power SHOW president, year SAMPLE 5",
+            f"CONTEXTS power LIKE {_TAX} TOP 5",
+            "CONTEXTS power FITTING authority TOP 5",
+        ),
+        own_settings=("k",),
+    ),
+    "SIMILARITY": Kind(
+        contexts.similarity,
+        "how alike two words are, or two uses of one",
+        "IN, WHERE, USING, WITH",
+        ("SIMILARITY power, authority", f'SIMILARITY power IN {_TAX} AND "a great naval power"'),
+    ),
+    "SENSES": Kind(
+        contexts.senses,
+        "the senses of a word, or of one use of it",
+        "IN, BY, TOP, WHERE, USING, WITH",
+        ("SENSES power", f"SENSES power IN {_TAX}", "SENSES power BY year // 50 WITH k = 3"),
+        own_settings=("k",),
+    ),
+    "CHANGE": Kind(
+        change.change,
+        "how the meaning of a word differs between groups of documents",
+        "BY, AGAINST, WHERE, WITH",
+        ("CHANGE power BY year // 50", "CHANGE power BY year // 50 AGAINST previous"),
+        own_settings=("shuffles",),
+    ),
+    "CHANGES": Kind(
+        change.changes,
+        "the words whose meaning differs most between two groups of documents",
+        "BETWEEN, TOP, WHERE, WITH",
+        ("CHANGES BETWEEN (year < 1900) AND (year >= 1950)",),
+        takes_targets=False,
+        own_settings=("min_contexts",),
+    ),
+    "VECTORIZE": Kind(
+        words.vectorize, "computes the vectors of words now", "", ("VECTORIZE power, authority",)
+    ),
+}
+VERBS = list(STATEMENTS)
+_FIXED_WEIGHTS = ("SENSES", "CHANGE", "CHANGES")
+
+
+def parse_statement(text: str, verb: str) -> Statement:
+    kind = STATEMENTS[verb]
+    return parse(text, verb, kind.takes_targets, kind.keywords, kind.examples[0])
+
+
+def compile_statement(statement: Statement, lookup: Lookup) -> Plan:
+    kind = STATEMENTS[statement.verb]
+    method = choose_method(statement.using, statement.settings, kind.own_settings)
+    if statement.verb in _FIXED_WEIGHTS and method.family != "latent":
+        for name, _, _ in statement.settings:
+            if name.text.lower() not in kind.own_settings:
+                hint = f"it takes {', '.join(kind.own_settings)}"
+                raise ParvecError(f"{statement.verb} has no setting {name.text}", hint, name.span)
+    return kind.compile(statement, method, lookup)

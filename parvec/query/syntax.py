@@ -1,0 +1,60 @@
+"""A parsed statement."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from parvec.errors import Span
+
+
+class Typed(NamedTuple):
+    """A word, a sentence or a stretch of SQL, and where the user typed it."""
+
+    text: str
+    span: Span | None = None
+
+
+class Target(NamedTuple):
+    text: str
+    span: Span | None = None
+    lemma: bool = False
+
+
+class Reference(NamedTuple):
+    """A context: a sentence, or the id of a stored one."""
+
+    value: str | int
+    span: Span | None = None
+
+
+class Setting(NamedTuple):
+    name: Typed
+    value: Any
+    span: Span | None = None
+
+
+@dataclass
+class Statement:
+    verb: str
+    explain: bool = False
+    targets: list[Target] = field(default_factory=list)
+    contexts: list[Reference] = field(default_factory=list)  # after IN or LIKE
+    owner: Target | None = None  # after FOR
+    fitting: Typed | None = None
+    sense: int | None = None
+    top: int | None = None
+    sample: int | None = None
+    show: list[Typed] = field(default_factory=list)
+    using: Typed | None = None
+    settings: list[Setting] = field(default_factory=list)
+    as_lemmas: bool = False
+    into: Typed | None = None
+    between: list[Typed] = field(default_factory=list)
+    where: Typed | None = None
+    by: Typed | None = None
+    against: Typed | None = None
+
+    @property
+    def sql(self) -> list[Typed]:
+        """The parts that the user wrote in SQL."""
+        parts = (self.where, self.by, self.against, *self.between, *self.show)
+        return [part for part in parts if part]

@@ -1,0 +1,102 @@
+"""Verifies a store: every file's checksum, then the invariants that tie the tables together."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import duckdb
+
+from parvec.progress import Progress
+from parvec.store.database import Database
+from parvec.store.files import damage, literal_path, sha256
+from parvec.store.manifest import DATA, MANIFEST, File, Manifest, read_manifest
+
+# By table: what must not be, and a query for the `_file` of each row where it is.
+_INVARIANTS = [
+    (
+        "sentences",
+        "sentences are not numbered in order, or their tokens are not",
+        """SELECT _file FROM _read('sentences')
+        QUALIFY sentence_id <> row_number() OVER w - 1 OR first_token <> lag(last_token, 1, -1) OVER w + 1
+        WINDOW w AS (ORDER BY sentence_id)""",
+    ),
+    (
+        "sentences",
+        "a sentence has no document",
+        "SELECT s._file FROM _read('sentences') s ANTI JOIN documents USING (document_id)",
+    ),
+    (
+        "occurrences",
+        "a word is not in `words`",
+        "SELECT _file FROM _read('occurrences') ANTI JOIN _words ON _word = target",
+    ),
+    (
+        "vectors",
+        "a target is outside the range that the manifest gives",
+        """SELECT v._file FROM _read('vectors') v JOIN _files f ON f._table = 'vectors' AND f._file = v._file
+        WHERE (target BETWEEN _first AND _last) IS NOT TRUE""",
+    ),
+    (
+        "vectors",
+        "a context has two vectors",
+        "SELECT _file FROM _read('vectors') QUALIFY count(*) OVER (PARTITION BY context_id) > 1",
+    ),
+    (
+        "vectors",
+        "a vector has no context",
+        """SELECT v._file FROM _read('vectors') v ANTI JOIN (
+            SELECT context_id FROM _read('occurrences') UNION ALL SELECT context_id FROM _read('extras')
+        ) USING (context_id)""",
+    ),
+    (
+        "vectors",
+        "a filler is not a word of the model",
+        """SELECT _file FROM _read('vectors') WHERE len(fillers) <> len(pmis)
+        OR fillers[1] < (SELECT min(_filler) FROM _fillers) OR fillers[-1] > (SELECT max(_filler) FROM _fillers)""",
+    ),
+]
+
+
+def problems(folder: Path, memory: int) -> list[tuple[str, str]]:
+    """The path within the store of each damaged file, and what is wrong with it."""
+    manifest = read_manifest(folder)
+    found = []
+    with Progress("Checking files", sum(file.size for file in manifest.files)) as progress:
+        for file in manifest.files:
+            path = folder / DATA / file.name
+            if problem := damage(folder, file) or (
+                sha256(path) != file.sha256 and "fails its checksum"
+            ):
+                found.append((f"{DATA}/{file.name}", problem))
+            progress.advance(file.size)
+    if found:
+        return found if read_manifest(folder) == manifest else problems(folder, memory)
+    try:
+        database = Database(folder, memory)
+        try:
+            with Progress("Checking tables"):
+                return list(_broken_invariants(database, database.manifest))
+        finally:
+            database.close()
+    except duckdb.Error as error:
+        return [(MANIFEST, f"lists files that are not the tables it says ({str(error)[:200]})")]
+
+
+def _broken_invariants(database: Database, manifest: Manifest) -> Iterator[tuple[str, str]]:
+    def named(table: str, index: int) -> str:
+        files: list[File] = sorted(manifest.of(table), key=lambda file: file.name)
+        return f"{DATA}/{files[index].name}"
+
+    database.load("text")
+    for file in manifest.files:
+        if file.name.endswith(".parquet"):
+            path = literal_path(database.path(file))
+            if (
+                rows := database.value("SELECT num_rows FROM parquet_file_metadata(?)", [path])
+            ) != file.rows:
+                yield f"{DATA}/{file.name}", f"has {rows:,} rows instead of {file.rows:,}"
+    tokens = database.value("SELECT coalesce(sum(_last - _first + 1), 0) FROM _sentences")
+    if not manifest.tokens == tokens == manifest.rows("occurrences"):
+        yield MANIFEST, "its sentences and occurrences are not those of its ingests"
+    for table, problem, sql in _INVARIANTS:
+        for (index,) in database.rows(f"SELECT DISTINCT _file FROM ({sql}) ORDER BY 1"):
+            yield named(table, index), problem
