@@ -29,6 +29,7 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str | None:
     """A hint that names the nearest known spelling, if any is near."""
     by_key = {name.casefold(): name for name in known}
     near = difflib.get_close_matches(typed.casefold(), by_key, n=1, cutoff=0.7)
+    near = near or [key for key in by_key if sorted(key) == sorted(typed.casefold())]
     return f'did you mean "{by_key[near[0]]}"?' if near else None
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 import pyarrow as pa
 
-from parvec.api.workspace import QUERY_FILLERS, VECTOR, Workspace
+from parvec.api.workspace import QUERY_FILLERS, SCORES, VECTOR, Workspace
 from parvec.errors import ParvecError
 from parvec.evaluate.items import Item
 from parvec.lm.protocol import Slot
@@ -19,7 +19,6 @@ from parvec.query.settings import Method
 from parvec.query.sql import fill, render
 
 _AT_ONCE = 20  # items of one word
-_SCORES = {"word": pl.String, "score": pl.Float64}
 
 
 @dataclass
@@ -138,5 +137,5 @@ def _frames(lists: pa.Array) -> list[pl.DataFrame]:
 def _shuffled(asked: Question) -> pl.DataFrame:
     chance = random.Random(asked.item.id)
     return pl.DataFrame(
-        [(word, chance.random()) for word in asked.candidates], _SCORES, orient="row"
+        [(word, chance.random()) for word in asked.candidates], SCORES, orient="row"
     )

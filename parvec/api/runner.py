@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from parvec.api import sql_errors
 from parvec.api.lookup import StoreLookup, at
-from parvec.api.workspace import Workspace
+from parvec.api.workspace import SCORES, Workspace
 from parvec.errors import ParvecError
 from parvec.output.destination import checked
 from parvec.output.formats import check_format, write_rows
@@ -188,6 +188,8 @@ class Runner:
             if statement.verb == "CONTEXTS":
                 reader = self.database.connection.sql(sql).to_arrow_reader(_BATCH_ROWS)
                 return self._streamed(reader, sql, statement.sql)
+            if plan.hot_query is not None:  # as tuples, because an Arrow result is planned twice
+                return Rows.of(pl.DataFrame(self.database.rows(sql), SCORES, orient="row"))
             table = self.database.table(sql)
         if statement.verb == "CHANGE":
             _warn_of_thin(pl.DataFrame(table))

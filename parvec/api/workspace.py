@@ -19,6 +19,7 @@ from parvec.query.sql import Sql, render
 from parvec.store.database import Database
 
 QUERY_FILLERS = 1_000
+SCORES = {"word": pl.String, "score": pl.Float64}
 VECTOR = pa.list_(pa.struct({"word": pa.string(), "logprob": pa.float32()}))
 FIT = pa.list_(
     pa.struct({"word": pa.string()} | dict.fromkeys(("masked", "echo", "likeness"), pa.float32()))
@@ -36,7 +37,6 @@ class Workspace:
         self._basis: object = None
         self._remembered: dict[Hashable, Any] = {}
         self._hot: list[str] = []
-        self.database.rows("SET errors_as_json = true")
         self._define("slot", self._slot, 2, "STRUCT(word VARCHAR, logprob FLOAT)[]", VECTOR)
         self._define(
             "fit",

@@ -2,12 +2,14 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from parvec.evaluate.items import Item, place_at, read_items
+from parvec.progress import log
 from parvec.text.files import Source
 from parvec.text.lemmas import lemma_as
 from parvec.text.tables import tab_cells
@@ -63,10 +65,15 @@ def _pool(name: str) -> str:
     return re.sub(r"(\.[nvar])\.[nvar]$", r"\1", name)
 
 
-def _plain_lines(source: Source) -> Iterable[tuple[int, str]]:
-    return (
-        (n, text) for n, line in source.lines() if (text := " ".join(tab_cells(line)).strip(",; "))
-    )
+def _plain_lines(source: Source) -> Iterator[tuple[int, str]]:
+    # CoInCo's published gold has a few stray bytes, which should not stop an evaluation.
+    warned = False
+    for number, line in replace(source, errors="replace").lines():
+        if "\ufffd" in line and not warned:
+            warned = True
+            log.warning("%s, line %d: words that are not UTF-8 match no guess; see --encoding", source.name, number)
+        if text := " ".join(tab_cells(line)).strip(",; "):
+            yield number, unicodedata.normalize("NFC", text)
 
 
 def read_gold(source: Source) -> dict[str, dict[str, int]]:

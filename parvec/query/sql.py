@@ -12,6 +12,7 @@ from parvec.errors import ParvecError
 from parvec.query.syntax import Typed
 
 Sql = Any  # a node of sqlglot's tree
+_HOLE = "hole__"
 
 
 def value(item: Any) -> Sql:
@@ -47,15 +48,21 @@ def column(name: str) -> Sql:
 
 @cache
 def _parsed(template: str) -> Sql:
-    return sqlglot.parse_one(template, dialect="duckdb")
+    # In DuckDB a colon can also make an alias, so the holes are parsed as plain names.
+    return sqlglot.parse_one(re.sub(r":(?=[a-z])", _HOLE, template), dialect="duckdb")
 
 
 def fill(template: str, /, **parts: Any) -> Sql:
     """Our own SQL, with a value or a tree in place of each :name."""
     tree = _parsed(template).copy()
-    for placeholder in list(tree.find_all(exp.Placeholder)):
-        part = value(parts[placeholder.name])
-        placeholder.replace(part.subquery(copy=False) if isinstance(part, exp.Select) else part)
+    for node in [n for n in tree.find_all(exp.Column, exp.Table) if n.name.startswith(_HOLE)]:
+        part = value(parts[node.name.removeprefix(_HOLE)])
+        if isinstance(part, exp.Select):
+            part = part.subquery(copy=False)
+        if isinstance(node, exp.Table):
+            node.set("this", part)
+        else:
+            node.replace(part)
     return tree
 
 

@@ -133,8 +133,11 @@ CREATE OR REPLACE TEMP MACRO cluster_paraphrase(
 WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
 _d AS (FROM _dropped(headword, getvariable('_clusters').keep_target)),
 _s AS MATERIALIZED (
-    SELECT _position + (_file::BIGINT << 24) AS _row, unnest(c.fillers) AS _filler, unnest(c.weights) AS _weight
-    FROM _read('clusters') c WHERE c.target IN (SELECT unnest(_targets(headword)))),
+    SELECT _row, unnest(_fillers) AS _filler, unnest(_centroid) AS _weight
+    FROM (
+        SELECT c._position AS _row, c.target AS _target, c.fillers AS _fillers, c.weights AS _centroid
+        FROM _read('clusters') c)
+    WHERE _target IN (SELECT unnest(_targets(headword)))),
 _n AS (FROM _lengths('_s')),
 _q AS MATERIALIZED (FROM _query_weights(
     '_one', '_d', getvariable('_clusters').weights, getvariable('_clusters').shift, getvariable('_clusters').keep_target)),
@@ -160,9 +163,10 @@ CREATE OR REPLACE TEMP MACRO blend(
 ) AS TABLE
 WITH _corpus AS MATERIALIZED (FROM paraphrase(
     headword, vector, weights := weights, shift := shift, nearest := nearest, sharpen := sharpen,
-    include_query := include_query, reliable := reliable, keep_target := keep_target, among := among, _hot := _hot))
+    include_query := include_query, reliable := reliable, keep_target := keep_target, among := among, _hot := _hot)),
+_own AS (FROM _dropped(headword, keep_target))
 FROM _blended('_corpus', fit, corpus_weight, masked_weight, echo_weight, likeness_weight)
-ANTI JOIN _dropped(headword, keep_target) d ON d._word = word;
+ANTI JOIN _own ON _word = word;
 COMMENT ON MACRO TABLE blend IS 'For a masked model: equation 4, combined with how well each word fits the sentence and how near it is to the target. Example: FROM blend(''power'', slot(''the power to tax'', ''power''), fit(''the power to tax'', ''power'', []))';
 
 -- The paper's section 5: a group of words is one pseudo-word, in the vectors too, and some of its

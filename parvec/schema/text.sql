@@ -10,13 +10,21 @@ CREATE OR REPLACE TEMP VIEW words AS
 SELECT _word AS word, _count AS count, _logprior AS logprior, _lemma AS lemma FROM _words;
 COMMENT ON VIEW words IS 'Every word of the corpus or the model';
 
+-- All vectors, joined so that a filter on the target reaches the list of files and prunes it.
+CREATE OR REPLACE TEMP VIEW _indexed_vectors AS
+FROM _vectors JOIN (
+    SELECT _file, _target
+    FROM (SELECT _word AS _target FROM _words UNION SELECT _target FROM _located('extras'))
+    JOIN _files ON _table = 'vectors' AND _target BETWEEN _first AND _last
+) USING (_file, _target);
+
 CREATE OR REPLACE TEMP VIEW contexts AS
 SELECT o._context AS context_id, o._target AS target, o._sentence AS sentence_id,
     o._start AS char_start, o._end AS char_end, coalesce(o._lemma, w._lemma, o._target) AS lemma,
     o._pos AS pos, v._context IS NOT NULL AS has_vector
 FROM (FROM _located('occurrences') UNION ALL FROM _located('extras')) o
 LEFT JOIN _words w ON w._word = o._target
-LEFT JOIN _vectors v ON v._target = o._target AND v._context = o._context;
+LEFT JOIN _indexed_vectors v ON v._target = o._target AND v._context = o._context;
 COMMENT ON VIEW contexts IS 'A row for every occurrence of a word, and of a phrase that has vectors';
 
 CREATE OR REPLACE TEMP MACRO _unpacked(_vectors_table) AS TABLE
@@ -27,7 +35,7 @@ JOIN _fillers USING (_filler);
 CREATE OR REPLACE TEMP MACRO _entries(_wanted) AS TABLE WITH _some AS (FROM _stored(_wanted)) FROM _unpacked('_some');
 
 CREATE OR REPLACE TEMP VIEW substitutes AS
-SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_vectors');
+SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_indexed_vectors');
 COMMENT ON VIEW substitutes IS 'The stored vectors, a row a filler';
 
 CREATE OR REPLACE TEMP VIEW _embeddings AS

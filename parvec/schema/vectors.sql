@@ -14,14 +14,11 @@ CREATE OR REPLACE TEMP MACRO _targets(headword) AS
 
 -- The stored vectors of some targets. No other file is opened.
 CREATE OR REPLACE TEMP MACRO _stored(_wanted) AS TABLE
-SELECT v.target AS _target, v.context_id AS _context, (v._file::BIGINT << 24) + v._position AS _row,
-    v.reliable AS _reliable, v.rest AS _rest, v.fillers AS _fillers, v.pmis AS _pmis
-FROM _read('vectors') v
-JOIN (
+FROM _vectors JOIN (
     SELECT DISTINCT f._file, t._target
     FROM (SELECT unnest(_wanted) AS _target) t
     JOIN _files f ON f._table = 'vectors' AND t._target BETWEEN f._first AND f._last
-) k ON k._file = v._file AND k._target = v.target;
+) USING (_file, _target);
 
 CREATE OR REPLACE TEMP MACRO _is_among(_id, among) AS
     among IS NULL OR _id IN (SELECT unnest(among::BIGINT[]));

@@ -2,11 +2,9 @@
 -- text, so an ordinary name could capture a column of the caller's.
 
 CREATE OR REPLACE TEMP VIEW _vectors AS
-SELECT v.target AS _target, v.context_id AS _context,
-    (v._file::BIGINT << 24) + v._position AS _row,
+SELECT v.target AS _target, v.context_id AS _context, v._file, (v._file::BIGINT << 24) + v._position AS _row,
     v.reliable AS _reliable, v.rest AS _rest, v.fillers AS _fillers, v.pmis AS _pmis
-FROM _read('vectors') v
-JOIN _files f ON f._table = 'vectors' AND f._file = v._file AND v.target BETWEEN f._first AND f._last;
+FROM _read('vectors') v;
 
 CREATE OR REPLACE TEMP VIEW _words AS
 SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma, lemmas AS _lemmas,

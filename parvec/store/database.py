@@ -3,7 +3,6 @@
 import json
 import shutil
 import tempfile
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,10 +20,6 @@ from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
 from parvec.store.writer import Unwritable, writing
 
 Parameters = Sequence[Any] | dict[str, Any] | None
-
-# DuckDB would rather have a relation here, but a relation plans its query twice, and for most of
-# our queries planning costs more than the copy of the rows that it warns of.
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
 
 
 class Database:
@@ -114,7 +109,7 @@ class Database:
 
     def table(self, sql: str, parameters: Parameters = None) -> pa.Table:
         with interruptible():
-            return self.connection.execute(sql, parameters).to_arrow_table()
+            return self.connection.sql(sql, params=parameters).to_arrow_table()
 
     def frame(self, sql: str, parameters: Parameters = None) -> pl.DataFrame:
         return pl.DataFrame(self.table(sql, parameters))

@@ -27,6 +27,7 @@ class Source:
     path: Path
     name: str
     encoding: str | None = None
+    errors: str = "strict"
 
     @classmethod
     def of(cls, path: str | Path, encoding: str | None = None) -> Self:
@@ -66,7 +67,7 @@ class Source:
             if head.startswith((b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
                 raise self.not_text()
             try:
-                yield io.TextIOWrapper(stream, self.encoding or json.detect_encoding(head))
+                yield io.TextIOWrapper(stream, self.encoding or json.detect_encoding(head), self.errors)
             except UnicodeError as error:
                 if b"\0" in head:
                     raise self.not_text() from error

@@ -1,0 +1,107 @@
+import importlib
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+import parvec
+from parvec.cli.main import parvec as commands
+from parvec.cli.main import run
+from tests import corpus
+
+SHARED = Path(os.environ.get("PARVEC_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+def missing(reason):
+    """CI has everything, so there a skip would hide a test that no longer runs."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not SHARED.is_dir():
+        missing("needs the reference data: set PARVEC_DATA to its folder")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def extra():
+    def load(module):
+        try:
+            return importlib.import_module(module)
+        except ImportError:
+            missing(f"needs {module}, from one of the extras")
+
+    return load
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PARVEC_STORE", raising=False)
+    monkeypatch.setenv("PARVEC_HISTORY", str(tmp_path / "history"))
+
+
+@pytest.fixture(scope="session")
+def corpus_file(tmp_path_factory):
+    return corpus.write(tmp_path_factory.mktemp("corpus") / "corpus.jsonl")
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory, corpus_file):
+    """A whole store of the made-up corpus. Tests work on copies of it."""
+    folder = tmp_path_factory.mktemp("built") / "store"
+    with parvec.connect(folder, create=True) as session:
+        session.ingest(corpus_file, contexts=150, fillers=20)
+    return folder
+
+
+@pytest.fixture
+def store(built, tmp_path):
+    """At the default place, so that commands need no --store."""
+    return Path(shutil.copytree(built, tmp_path / "parvec-store"))
+
+
+@pytest.fixture
+def db(store):
+    with parvec.connect(store) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def shared_db(built, tmp_path_factory):
+    """One open session, for the many tests that only ask."""
+    with parvec.connect(shutil.copytree(built, tmp_path_factory.mktemp("asked") / "s")) as session:
+        yield session
+
+
+@pytest.fixture
+def ingested(tmp_path):
+    """Makes a new store of some files, given as name=content or as paths."""
+    sessions = []
+
+    def make(*paths, files=None, **options):
+        for name, content in (files or {}).items():
+            Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        sessions.append(parvec.connect(tmp_path / f"store{len(sessions)}", create=True))
+        sessions[-1].ingest([*paths, *(files or {})], **{"lazy": "words" not in options} | options)
+        return sessions[-1]
+
+    yield make
+    for session in sessions:
+        session.close()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = run(commands, [str(argument) for argument in arguments], "parvec")
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return call

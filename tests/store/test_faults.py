@@ -1,0 +1,156 @@
+"""Whatever stops a writer, the store opens at a commit, and the same command then finishes."""
+
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import parvec
+from parvec import ParvecError
+from parvec.lm import arrays, estimate, indexing
+from parvec.store.checking import problems
+from parvec.store.manifest import read_manifest
+from tests import corpus
+
+
+class Killed(BaseException):
+    """Unlike an error, this leaves everything as it lies."""
+
+
+class Faults:
+    """Counts every write, sync and rename, and fails the chosen one."""
+
+    def __init__(self, monkeypatch):
+        self.count, self.fail_at, self.fault = 0, None, None
+        points = [(os, "fsync"), (os, "replace"), (pq.ParquetWriter, "write_table"), (Path, "write_text"),
+                  (Path, "write_bytes"), (arrays, "append"), (estimate, "append"), (indexing, "append")]  # fmt: skip
+        for owner, name in points:
+            monkeypatch.setattr(owner, name, self.guarded(getattr(owner, name)))
+        remove = shutil.rmtree
+        monkeypatch.setattr(shutil, "rmtree", lambda *a, **k: None if self.dead else remove(*a, **k))
+
+    @property
+    def dead(self):
+        return self.fail_at is not None and self.count > self.fail_at and isinstance(self.fault, Killed)
+
+    def guarded(self, function):
+        def call(*arguments, **options):
+            self.count += 1
+            if self.fail_at is not None and self.count > self.fail_at:
+                raise self.fault
+            return function(*arguments, **options)
+
+        return call
+
+
+def listed(folder):
+    return sorted(file.sha256 for file in read_manifest(folder).files)
+
+
+def fresh(db):
+    db.ingest("a.txt", order=2, workers=1, fillers=3)
+
+
+COMMANDS = {
+    "create": ([], fresh),
+    "add": ([fresh], lambda db: db.ingest("b.txt", workers=1)),
+    "retrain": ([fresh], lambda db: db.ingest(retrain=True, order=3, workers=1)),
+    "compact": ([fresh, lambda db: db.ingest("b.txt", workers=1)], lambda db: db.compact()),
+    "import": ([], lambda db: db.import_vectors("a.subvecs", "counts.tsv")),
+    "train": ([fresh], lambda db: db.train("lsa", k=2)),
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
+    Path("a.txt").write_text("The coach left. The bus left. A coach won.")
+    Path("b.txt").write_text("The tram left.")
+    Path("a.subvecs").write_text("coach\t1\t0\tcoach left\nbus 1.0\n")
+    Path("counts.tsv").write_text("bus\t3\n")
+    steps, command = COMMANDS[name]
+    start, folder = tmp_path / "start", tmp_path / "s"
+    start.mkdir()
+    for step in steps:
+        with parvec.connect(start, create=True) as db:
+            step(db)
+    faults = Faults(monkeypatch)
+
+    def attempt():
+        with parvec.connect(folder, create=True) as db:
+            command(db)
+
+    shutil.copytree(start, folder)
+    attempt()
+    total, expected, checked = faults.count, listed(folder), set()
+    assert total > 5
+    for point in range(total):
+        shutil.rmtree(folder)
+        shutil.copytree(start, folder)
+        faults.count, faults.fail_at = 0, point
+        faults.fault = [Killed(), OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()][point % 3]
+        with pytest.raises(ParvecError if point % 3 == 1 else type(faults.fault)):
+            attempt()
+        faults.fail_at = None
+        if (folder / "manifest.json").exists():
+            state = (folder / "manifest.json").read_text()
+            assert all((folder / "data" / file.name).exists() for file in read_manifest(folder).files)
+            assert state in checked or problems(folder, 10**9) == []
+            checked.add(state)
+        else:
+            assert not steps
+        attempt()
+        assert listed(folder) == expected, point
+
+
+SLOW_INGEST = """
+import sys, time
+from parvec.ingest import vectorise
+from parvec.store.writer import Writer
+from parvec.cli.main import main
+vectorise.CONTEXTS_PER_FILE = (300, 300)
+add = Writer.add
+Writer.add = lambda writer, *files: (add(writer, *files), time.sleep(0.5))
+main()
+"""
+
+
+def vector_files(folder):
+    try:
+        return {f["name"] for f in json.loads((folder / "manifest.json").read_text())["files"] if f.get("first")}
+    except FileNotFoundError:
+        return set()
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
+    folder, options = tmp_path / "s", {"contexts": 150, "fillers": 20}
+    command = ["ingest", corpus.write(tmp_path / "c.jsonl"), "--store", folder, "--contexts", "150", "--fillers", "20"]
+    writer = subprocess.Popen(
+        [sys.executable, "-c", SLOW_INGEST, *command], stderr=subprocess.PIPE, text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )  # fmt: skip
+    while len(vector_files(folder)) < 2:
+        assert writer.poll() is None
+        time.sleep(0.05)
+    with parvec.connect(folder) as reader:
+        writer.send_signal(signal.SIGSTOP)
+        with pytest.raises(ParvecError, match=f"being written by process {writer.pid}"):
+            reader.compact()
+        assert reader.paraphrase("zebra")["word"].equals(db.paraphrase("zebra")["word"])
+        writer.send_signal(signal.SIGCONT)
+        writer.send_signal(stop)
+        assert "Traceback" not in writer.communicate()[1]
+        assert writer.returncode == status
+        done = vector_files(folder)
+        assert reader.check().is_empty()
+        reader.ingest(tmp_path / "c.jsonl", **options)
+        assert done < vector_files(folder)
+        assert reader.query("FROM substitutes ORDER BY ALL").equals(db.query("FROM substitutes ORDER BY ALL"))
