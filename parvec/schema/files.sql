@@ -1,19 +1,14 @@
 -- The files of one commit. `_held` lists any that this reader made but could not save.
 CREATE OR REPLACE TEMP TABLE _files AS
-WITH _listed AS (
-    SELECT f.*, getvariable('_folder') || '/data/' || CASE
-        WHEN regexp_full_match(f.name, '[a-z]+-[0-9a-f]+\.[a-z]+') THEN f.name
-        ELSE error('the manifest lists a file outside the store') END AS path
-    FROM (SELECT unnest(from_json(getvariable('_manifest') -> 'files',
-        '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]')) AS f)
-    UNION ALL
-    SELECT f.*, f.name
-    FROM (SELECT unnest(from_json(getvariable('_held'),
-        '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]')) AS f)
-)
-SELECT "table" AS _table, path AS _path, first AS _first, last AS _last,
-    (row_number() OVER (PARTITION BY "table" ORDER BY path) - 1)::UBIGINT AS _file
-FROM _listed;
+WITH _lists AS (
+    SELECT _saved, from_json(_json, '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]') AS _list
+    FROM (VALUES (true, getvariable('_manifest') -> 'files'), (false, getvariable('_held'))) t(_saved, _json))
+SELECT f."table" AS _table, f.first AS _first, f.last AS _last,
+    CASE WHEN NOT _saved THEN f.name
+        WHEN regexp_full_match(f.name, '[a-z]+-[0-9a-f]+\.[a-z]+') THEN getvariable('_folder') || '/data/' || f.name
+        ELSE error('the manifest lists a file outside the store') END AS _path,
+    (row_number() OVER (PARTITION BY f."table" ORDER BY NOT _saved, _place) - 1)::UBIGINT AS _file
+FROM (SELECT _saved, unnest(_list) AS f, unnest(range(len(_list))) AS _place FROM _lists);
 
 SET VARIABLE _paths = (
     SELECT map(list(_table), list(_paths))

@@ -8,7 +8,7 @@ import duckdb
 from parvec.progress import Progress
 from parvec.store.database import Database
 from parvec.store.files import damage, literal_path, sha256
-from parvec.store.manifest import DATA, MANIFEST, File, Manifest, read_manifest
+from parvec.store.manifest import DATA, MANIFEST, Manifest, read_manifest
 
 # By table: what must not be, and a query for the `_file` of each row where it is.
 _INVARIANTS = [
@@ -16,8 +16,8 @@ _INVARIANTS = [
         "sentences",
         "sentences are not numbered in order, or their tokens are not",
         """SELECT _file FROM _read('sentences')
-        QUALIFY sentence_id <> row_number() OVER w - 1 OR first_token <> lag(last_token, 1, -1) OVER w + 1
-        WINDOW w AS (ORDER BY sentence_id)""",
+        WINDOW w AS (ORDER BY sentence_id)
+        QUALIFY sentence_id <> row_number() OVER w - 1 OR first_token <> lag(last_token, 1, -1) OVER w + 1""",
     ),
     (
         "sentences",
@@ -83,8 +83,7 @@ def problems(folder: Path, memory: int) -> list[tuple[str, str]]:
 
 def _broken_invariants(database: Database, manifest: Manifest) -> Iterator[tuple[str, str]]:
     def named(table: str, index: int) -> str:
-        files: list[File] = sorted(manifest.of(table), key=lambda file: file.name)
-        return f"{DATA}/{files[index].name}"
+        return f"{DATA}/{manifest.of(table)[index].name}"
 
     database.load("text")
     for file in manifest.files:

@@ -16,6 +16,7 @@ _BLOCKS = frozenset(
     "ab argument byline cell closer dateline div epigraph head item l label lg opener p s salute"  # noqa: SIM905
     " signed sp speaker stage text trailer u".split()
 )
+_FIELDS = frozenset({"title", "author", "date"})
 _NOT_THE_TEXT = frozenset({"note", "fw", "del", "figDesc", "rdg"})
 _REJECTED_CHOICE = frozenset({"sic", "orig", "abbr"})
 
@@ -82,11 +83,11 @@ class _Handler:
             self.skip_below = len(self.open)
         elif name in ("TEI", "TEI.2"):
             self.metadata = {"id": attributes["xml:id"]} if "xml:id" in attributes else {}
-        elif name in _BLOCKS:
+        elif name in _BLOCKS and not self.inside("teiHeader"):
             self.end_passage()
         elif name == "lb" and attributes.get("break") != "no":
             self.text.append(" ")
-        elif name in ("w", "pc") or self.inside("teiHeader"):
+        elif name in ("w", "pc") or (name in _FIELDS and self.inside("teiHeader")):
             self.text = []
 
     def characters(self, text: str) -> None:

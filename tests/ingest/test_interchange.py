@@ -95,4 +95,4 @@ def test_the_papers_own_program_gives_the_same_scores(data, cli, name, settings)
     for mine, expected in zip(ours[1::2], theirs[1::2], strict=True):
         found, wanted = ({w: float(s) for w, s in map(str.split, line.split("\t")[1:])} for line in (mine, expected))
         assert {word: found[word] for word in wanted} == pytest.approx(wanted, abs=0.01)
-        assert list(found.values())[19] == pytest.approx(min(wanted.values()), abs=0.01)
+        assert list(found.values())[len(wanted) - 1] == pytest.approx(min(wanted.values()), abs=0.01)
