@@ -234,12 +234,12 @@ def _pseudo_words(run: Evaluation) -> dict[str, float]:
 def chosen_contexts(workspace: Workspace, members: list[str]) -> pl.DataFrame:
     """A sample of each member's contexts, mixed in a fixed shuffle."""
     return workspace.database.frame(
-        f"""SELECT _target, _context, row_number() OVER (ORDER BY _shuffled(_shuffled(_context)), _context) - 1 AS _turn
+        """SELECT _target, _context, row_number() OVER (ORDER BY _shuffled(_shuffled(_context)), _context) - 1 AS _turn
         FROM (
             SELECT _target, _context FROM _stored(?)
-            QUALIFY row_number() OVER (PARTITION BY _target ORDER BY _shuffled(_context), _context) <= {pseudo_words.CONTEXTS})
+            QUALIFY row_number() OVER (PARTITION BY _target ORDER BY _shuffled(_context), _context) <= ?)
         ORDER BY _turn""",
-        [members],
+        [members, pseudo_words.CONTEXTS],
     )
 
 

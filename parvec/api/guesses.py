@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from parvec.api.batch import Question, answers, question
+from parvec.api.lookup import StoreLookup
 from parvec.api.workspace import Workspace
 from parvec.evaluate.items import Item
+from parvec.ingest.options import check_count
 from parvec.ingest.subvecs import Instance
 from parvec.progress import counted, log
 from parvec.query.settings import Method
 from parvec.schema.tables import CLASSES
 from parvec.text.lemmas import lemma_as
 
-RESULT_FORMATS = ("parvecs", "best", "oot")
 _ROWS = {"id": pl.String, "rank": pl.Int64, "word": pl.String, "score": pl.Float64}
 
 
@@ -39,6 +40,9 @@ def best_lemmas(asked: Question, scores: pl.DataFrame, top: int, language: str) 
 def _in_order(
     workspace: Workspace, items: list[Item], method: Method, top: int, form: str
 ) -> list[tuple[Question, list[tuple[str, float]]]]:
+    check_count("top", top)
+    if method.trained:
+        StoreLookup(workspace).require_trained(method.trained)
     questions = [question(workspace, item) for item in items]
     language = workspace.database.manifest.text.language
     found: dict[int, list[tuple[str, float]]] = {}

@@ -10,24 +10,22 @@ from typing import Any, Self
 
 import polars as pl
 
+from parvec.api.arguments import PathLike, items_of, method_of, paths_of, source_of, words_of
 from parvec.api.info import describe
 from parvec.api.runner import Result, Runner
 from parvec.api.workspace import Workspace
 from parvec.errors import ParvecError, UsageError, unknown
-from parvec.ingest.options import IngestOptions, check_count, check_encoding, parse_memory
+from parvec.ingest.options import IngestOptions, check_count, parse_memory
 from parvec.jobs import Jobs, cores, open_jobs
 from parvec.output.destination import checked, whole_file
 from parvec.output.formats import check_format, write_rows
 from parvec.query.scanner import Piece, split_script
-from parvec.query.settings import METHODS, Method, as_settings, choose_method
+from parvec.query.settings import as_settings
 from parvec.query.statements import VERBS
 from parvec.query.syntax import Reference, Statement, Target, Typed
 from parvec.store.manifest import MANIFEST, read_manifest
 from parvec.store.writer import writing
-from parvec.text.files import Source
-from parvec.text.tables import read_word_list
 
-PathLike = str | os.PathLike[str]
 VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
 
 
@@ -175,62 +173,23 @@ class Session:
             return rows.frame()
 
     def paraphrase_many(
-        self, items: PathLike | pl.DataFrame | Iterable[Mapping[str, Any]], *, top: int = 10, using: str | None = None,
-        encoding: str | None = None, **settings: Any,
-    ) -> pl.DataFrame:  # fmt: skip
+        self,
+        items: PathLike | pl.DataFrame | Iterable[Mapping[str, Any]],
+        *,
+        top: int = 10,
+        using: str | None = None,
+        encoding: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
         """The `id`, `rank`, `word` and `score` of each item's best paraphrases.
 
         `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`.
         """
         from parvec.api.guesses import ranked_rows
 
+        method = method_of(using, settings)
         with self._working() as workspace:
-            return ranked_rows(
-                workspace, *self._asked(workspace, items, top, using, encoding, settings), top
-            )
-
-    def _result_file(
-        self,
-        form: str,
-        items: PathLike,
-        *,
-        top: int,
-        using: str | None,
-        encoding: str | None,
-        **settings: Any,
-    ) -> list[str]:
-        from parvec.api.guesses import result_lines
-
-        with self._working() as workspace:
-            return list(
-                result_lines(
-                    workspace,
-                    *self._asked(workspace, items, top, using, encoding, settings),
-                    top,
-                    form,
-                )
-            )
-
-    def _asked(
-        self,
-        workspace: Workspace,
-        items: Any,
-        top: int,
-        using: str | None,
-        encoding: str | None,
-        settings: Mapping[str, Any],
-    ) -> tuple[Any, Method]:
-        from parvec.api.lookup import StoreLookup
-        from parvec.evaluate.items import from_records, read_items
-
-        check_count("top", top)
-        method = _method(using, settings)
-        if method.trained:
-            StoreLookup(workspace).require_trained(method.trained)
-        if isinstance(items, str | os.PathLike):
-            return read_items(_source(items, encoding)), method
-        records = items.to_dicts() if isinstance(items, pl.DataFrame) else items
-        return from_records(Source.of("items"), enumerate(map(dict, records), 1)), method
+            return ranked_rows(workspace, items_of(items, encoding), method, top)
 
     def ingest(
         self,
@@ -264,16 +223,29 @@ class Session:
 
         check_count("workers", workers)
         options = IngestOptions(
-            os.fspath(lm) if lm else None, contexts, _word_list(words, encoding), lazy, fillers, order, min_count,
-            retrain, language and language.lower(), tokenized, keep_case, input_format, layout, text_column,
-            encoding, device or self._device,
-        )  # fmt: skip
+            lm=os.fspath(lm) if lm else None,
+            contexts=contexts,
+            words=words_of(words, encoding),
+            lazy=lazy,
+            fillers=fillers,
+            order=order,
+            min_count=min_count,
+            retrain=retrain,
+            language=language and language.lower(),
+            tokenized=tokenized,
+            keep_case=keep_case,
+            input_format=input_format,
+            layout=layout,
+            text_column=text_column,
+            encoding=encoding,
+            device=device or self._device,
+        )
         with (
             self._turn(),
             open_jobs(workers, parse_memory(memory), scheduler) as jobs,
             writing(self._folder) as writer,
         ):
-            ingest(writer, _paths(paths), options, jobs)
+            ingest(writer, paths_of(paths), options, jobs)
         return self.info()
 
     def import_vectors(
@@ -283,7 +255,7 @@ class Session:
         from parvec.ingest.importing import import_vectors
 
         with self._turn(), writing(self._folder) as writer:
-            import_vectors(writer, _paths(paths), _source(counts, encoding), Jobs())
+            import_vectors(writer, paths_of(paths), source_of(counts, encoding), Jobs())
         return self.info()
 
     def export(self, table: str, output: PathLike, *, format: str | None = None) -> None:
@@ -330,33 +302,50 @@ class Session:
         from parvec.senses.training import Training
 
         options = Training(
-            kind.lower(), [k] if isinstance(k, int) else list(k), seed, window, context_words, vocabulary, iterations,
-            os.fspath(word2vec) if word2vec else None, workers, _word_list(words, None),
-            store_folder(into) if into else None, using, settings,
-        )  # fmt: skip
+            kind=kind.lower(),
+            k=[k] if isinstance(k, int) else list(k),
+            seed=seed,
+            window=window,
+            context_words=context_words,
+            vocabulary=vocabulary,
+            iterations=iterations,
+            word2vec=os.fspath(word2vec) if word2vec else None,
+            workers=workers,
+            words=words_of(words, None),
+            into=store_folder(into) if into else None,
+            using=using,
+            settings=settings,
+        )
         with self._working() as workspace:
-            train(workspace, options, _method(using, settings), workers or cores())
+            train(workspace, options, method_of(using, settings), workers or cores())
         return self.info()
 
     def evaluate(
-        self, task: str, data: PathLike, *, using: str | None = None, answers: PathLike | None = None,
-        vectors: PathLike | None = None, encoding: str | None = None, **settings: Any,
-    ) -> pl.DataFrame:  # fmt: skip
+        self,
+        task: str,
+        data: PathLike,
+        *,
+        using: str | None = None,
+        answers: PathLike | None = None,
+        vectors: PathLike | None = None,
+        encoding: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
         """The `measure` and `value` rows of "lexsub", "similarity" or "pseudo-words"."""
         from parvec.api.evaluation import TASKS, Evaluation, evaluate
         from parvec.evaluate.baselines import ALL_METHODS
 
         if task not in TASKS:
             raise unknown("task", task, TASKS)
-        method = _method(using, settings, ALL_METHODS)
+        method = method_of(using, settings, ALL_METHODS)
         saved = os.fspath(answers) if answers else None
         if saved:
             check_format(saved)
             checked(saved)
         with self._working() as workspace:
-            given = _source(vectors, encoding) if vectors else None
+            given = source_of(vectors, encoding) if vectors else None
             return evaluate(
-                task, Evaluation(workspace, _source(data, encoding), method, saved, given)
+                task, Evaluation(workspace, source_of(data, encoding), method, saved, given)
             )
 
     def info(self) -> pl.DataFrame:
@@ -379,28 +368,3 @@ class Session:
         with self._turn(), writing(self._folder) as writer:
             compact(writer, Jobs(1))
         return self.info()
-
-
-def _method(
-    using: str | None, settings: Mapping[str, Any], methods: Mapping[str, Method] = METHODS
-) -> Method:
-    return choose_method(
-        Typed(using) if using else None, as_settings(settings), ["query_fillers"], methods
-    )
-
-
-def _paths(paths: PathLike | Iterable[PathLike]) -> list[str | Path]:
-    return [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
-
-
-def _source(path: PathLike, encoding: str | None) -> Source:
-    check_encoding(encoding)
-    return Source.of(os.fspath(path), encoding)
-
-
-def _word_list(words: PathLike | Iterable[str] | None, encoding: str | None) -> list[str] | None:
-    if isinstance(words, str | os.PathLike):
-        return read_word_list(_source(words, encoding))
-    return None if words is None else list(words)

@@ -27,7 +27,9 @@ def explain(error: Exception, sql: str, typed: list[Typed]) -> ParvecError:
         if not hint and any(f'"{name}"' in part.text for part in typed):
             hint = f"in SQL, text takes single quotes: '{name}'"
         hint = hint or "DESCRIBE lists the columns of a view; those of `documents` are the metadata"
-        return ParvecError(reason, hint, _span(near, typed) or _span(f'"{name}"', typed) or _span(name, typed))
+        return ParvecError(
+            reason, hint, _span(near, typed) or _span(f'"{name}"', typed) or _span(name, typed)
+        )
     opening = re.match(r"(?i)(?:explain\s+)?(\w+)", sql)
     if first.startswith("Parser") and opening and (verb := did_you_mean(opening[1], VERBS)):
         return ParvecError(f'unknown statement "{opening[1]}"', verb, opening.span(1))

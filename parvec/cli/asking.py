@@ -81,13 +81,15 @@ def repl(context: click.Context, folder: str | None, store: str | None, device: 
 def paraphrase(
     items: str,
     store: str | None,
-    settings: dict[str, str],
+    settings: dict[str, Any],
     text_format: str | None,
     output: str | None,
     device: str | None,
     **given: Any,
 ) -> None:
     """Paraphrase every item of a file: benchmark lines, .subvecs, CSV or JSON Lines."""
+    from parvec.api.arguments import items_of, method_of
+    from parvec.api.guesses import result_lines
     from parvec.output.formats import write_text
 
     options.check_output(output, text_format)
@@ -97,7 +99,9 @@ def paraphrase(
                 session.paraphrase_many(items, **given, **settings), text_format, output
             )
             return
-        lines = session._result_file(text_format, items, **given, **settings)
+        asked = items_of(items, given["encoding"]), method_of(given["using"], settings)
+        with session._working() as workspace:
+            lines = list(result_lines(workspace, *asked, given["top"], text_format))
         write_text(lines, output) if output else emit(lines)
 
 
@@ -117,7 +121,7 @@ def evaluate(
     task: str,
     data: str,
     store: str | None,
-    settings: dict[str, str],
+    settings: dict[str, Any],
     text_format: str | None,
     output: str | None,
     device: str | None,

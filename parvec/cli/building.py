@@ -183,10 +183,11 @@ def import_vectors(
     "--into", metavar="DIR", help="clusters: also make a copy of the store without its vectors."
 )
 @options.method
-def train(kind: str, store: str | None, settings: dict[str, str], **given: Any) -> None:
+def train(kind: str, store: str | None, settings: dict[str, Any], **given: Any) -> None:
     """Learn clusters, latent senses or embeddings from a store."""
     with options.opened(store) as session:
-        say(f"{kind}: {dict(session.train(kind, **given, **settings).rows())[kind]}")
+        facts = dict(session.train(kind, **given, **settings).rows())
+        say(f"{kind}: {facts[kind]}")
 
 
 @click.command()
@@ -205,5 +206,6 @@ def compact(store: str | None) -> None:
             for name in read_manifest(session._folder).retired
         ):
             say(
-                f"replaced files stay {GRACE_SECONDS // 60} minutes for open readers; the next write after that removes them"
+                f"replaced files stay {GRACE_SECONDS // 60} minutes for open readers; "
+                "the next write after that removes them"
             )

@@ -18,11 +18,21 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 @click.group(
     commands=[
-        building.ingest, building.import_vectors, building.train, building.compact, demo.demo,
-        asking.query, asking.repl, asking.paraphrase, asking.evaluate, asking.export, asking.info, asking.check,
+        building.ingest,
+        building.import_vectors,
+        building.train,
+        building.compact,
+        demo.demo,
+        asking.query,
+        asking.repl,
+        asking.paraphrase,
+        asking.evaluate,
+        asking.export,
+        asking.info,
+        asking.check,
     ],
     context_settings=_HELP,
-)  # fmt: skip
+)
 @click.version_option(__version__, prog_name="parvec")
 def parvec() -> None:
     """A database of word meaning in context. Start with `parvec demo` or `parvec ingest corpus.txt`."""

@@ -40,9 +40,9 @@ def from_instance(instance: Instance, vector: Vector | None = None) -> Item:
     text, start, quoting, tight = "", 0, False, True
     for index, token in enumerate(instance.tokens):
         token = token if index == instance.position else _TREEBANK.get(token.lower(), token)
-        joins = _JOINS_LEFT.fullmatch(token) or (token == '"' and quoting)
+        joins = bool(_JOINS_LEFT.fullmatch(token)) or (token == '"' and quoting)
         if index == instance.position or (index == instance.position + 1 and token[0].isalpha()):
-            joins = None
+            joins = False
         text += "" if tight or joins else " "
         start = len(text) if index == instance.position else start
         text += token

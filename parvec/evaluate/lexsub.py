@@ -71,7 +71,11 @@ def _plain_lines(source: Source) -> Iterator[tuple[int, str]]:
     for number, line in replace(source, errors="replace").lines():
         if "\ufffd" in line and not warned:
             warned = True
-            log.warning("%s, line %d: words that are not UTF-8 match no guess; see --encoding", source.name, number)
+            log.warning(
+                "%s, line %d: words that are not UTF-8 match no guess; see --encoding",
+                source.name,
+                number,
+            )
         if text := " ".join(tab_cells(line)).strip(",; "):
             yield number, unicodedata.normalize("NFC", text)
 

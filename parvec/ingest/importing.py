@@ -53,8 +53,9 @@ def import_vectors(
     if len(as_rows) != 1:
         raise ParvecError(
             "rows bring ids of their own, and vectors with text are given theirs, so they cannot share a store"
-            if sources else "there is nothing to import"
-        )  # fmt: skip
+            if sources
+            else "there is nothing to import"
+        )
     with working_connection(writer.scratch, jobs.share) as connection:
         # Either step leaves the table `new` of target, context_id, words and logprobs.
         if as_rows == {True}:
@@ -187,7 +188,8 @@ def _load_rows(
         CREATE TABLE new AS SELECT own AS target, context_id, list(word) AS words, list(logprob - total) AS logprobs
         FROM (
             SELECT *, best + ln(sum(exp(logprob - best)) OVER (PARTITION BY context_id)) AS total
-            FROM (SELECT *, max(logprob) OVER (PARTITION BY context_id) AS best FROM given WHERE word NOT IN ('<s>', '</s>')))
+            FROM (SELECT *, max(logprob) OVER (PARTITION BY context_id) AS best
+                FROM given WHERE word NOT IN ('<s>', '</s>')))
         JOIN spelt USING (target) ANTI JOIN held USING (context_id) GROUP BY own, context_id""")
     if known := connection.execute(
         "SELECT count(DISTINCT context_id) FROM given SEMI JOIN held USING (context_id)"

@@ -102,9 +102,13 @@ def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[Ngram, bo
 def _refuse_change(held: Model, wanted: Model) -> None:
     held = replace(held, min_count=held.min_count or usual_min_count(held.tokens))
     for field, option in [
-        ("kind", "lm"), ("name", "lm"), ("revision", "lm"),
-        ("order", "order"), ("min_count", "min-count"), ("fillers", "fillers"),
-    ]:  # fmt: skip
+        ("kind", "lm"),
+        ("name", "lm"),
+        ("revision", "lm"),
+        ("order", "order"),
+        ("min_count", "min-count"),
+        ("fillers", "fillers"),
+    ]:
         if getattr(wanted, field) not in (None, was := getattr(held, field)):
             raise ParvecError(
                 f"--{option} contradicts the store, whose model has {field} = {was}",
@@ -168,8 +172,8 @@ def _raise_limit(writer: Writer, limit: int, jobs: Jobs) -> None:
     manifest = writer.manifest
     if any(batch.contexts > limit for batch in manifest.batches) and manifest.rows("vectors"):
         log.warning("--contexts is lower than before, and vectors are never taken away")
-    floor = (lambda held: max(held, limit)) if manifest.rows("vectors") else (lambda _: limit)
-    batches = [replace(batch, contexts=floor(batch.contexts)) for batch in manifest.batches]
+    keeps = bool(manifest.rows("vectors"))
+    batches = [replace(b, contexts=max(b.contexts * keeps, limit)) for b in manifest.batches]
     if batches != manifest.batches:
         _commit_words(writer, replace(manifest, batches=batches), jobs)
 

@@ -130,7 +130,9 @@ def _checked(source: Source, passage: Passage) -> str:
 
 def _json(metadata: dict[str, Any]) -> str:
     # NaN, which is not equal to itself, is how pandas writes a missing value.
-    given = {key: value for key, value in metadata.items() if value not in (None, "") and value == value}  # fmt: skip
+    given = {
+        key: value for key, value in metadata.items() if value not in (None, "") and value == value
+    }
     return unicodedata.normalize("NFC", json.dumps(given, ensure_ascii=False, default=str))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -64,11 +65,12 @@ def build_index(levels: list[Level], path: Path, scratch: Path, jobs: Jobs) -> N
 
 
 def _fixed(weights: Array) -> Array:
-    return np.clip(np.rint(weights * SCALE), -_WEIGHT_LIMIT, _WEIGHT_LIMIT).astype(np.int64)
+    steps: Array = np.clip(np.rint(weights * SCALE), -_WEIGHT_LIMIT, _WEIGHT_LIMIT)
+    return steps.astype(np.int64)
 
 
 def _parts(levels: list[Level]) -> Iterator[tuple[Level, Level, slice]]:
-    for lower, level in zip(levels, levels[1:], strict=False):  # noqa: RUF007
+    for lower, level in pairwise(levels):
         for part in slices(len(level.words), 100_000):
             yield lower, level, part
 

@@ -233,10 +233,14 @@ def _download(name: str, revision: str | None) -> Path:
         try:
             folder = Path(
                 snapshot_download(
-                    name, revision=revision, allow_patterns=[*small, weights], ignore_patterns=["*/*"],
-                    local_files_only=local, etag_timeout=10,
+                    name,
+                    revision=revision,
+                    allow_patterns=[*small, weights],
+                    ignore_patterns=["*/*"],
+                    local_files_only=local,
+                    etag_timeout=10,
                 )
-            )  # fmt: skip
+            )
         except Exception as error:  # the hub's errors have no common class
             reason = str(error).strip().partition("\n")[0][:200]
             continue

@@ -56,9 +56,16 @@ class Searcher:
         middle = windows.shape[1] // 2
         turns = np.lexsort(windows[:, middle - 1 : middle + 1].T) if middle else np.arange(len(ids))
         sound = _search(
-            index.lists, index.directory, self.heads, self.dense, self.maxima,
-            np.ascontiguousarray(windows, np.int32), turns, ids, scores,
-        )  # fmt: skip
+            index.lists,
+            index.directory,
+            self.heads,
+            self.dense,
+            self.maxima,
+            np.ascontiguousarray(windows, np.int32),
+            turns,
+            ids,
+            scores,
+        )
         if not sound or (ids.size and ids.max() >= len(index.unigrams)):
             raise index.damaged()
         return ids, scores

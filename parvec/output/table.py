@@ -36,9 +36,10 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
     head = list(islice(records, _MEASURED))
     concordance = any(names[i : i + 3] == ["before", "target", "after"] for i in range(len(names)))
     shown = [
-        i for i, name in enumerate(names)
+        i
+        for i, name in enumerate(names)
         if not (screen and concordance and name == "score" and all(row[i] is None for row in head))
-    ]  # fmt: skip
+    ]
     widths = {
         i: max([cell_len(names[i]), *(cell_len(_cell(row[i])) for row in head)]) for i in shown
     }

@@ -118,9 +118,13 @@ class Ranking:
         word, method, context = self.headword.argument, self.method, self.context
         if is_latent(method, context):
             return call(
-                "latent_paraphrase", word, near=near(method, context), model=method.trained,
-                candidates=self.candidates, **method.only("combine", "similarity"),
-            )  # fmt: skip
+                "latent_paraphrase",
+                word,
+                near=near(method, context),
+                model=method.trained,
+                candidates=self.candidates,
+                **method.only("combine", "similarity"),
+            )
         if method.family == "clusters":
             evenly = {} if context else {"sharpen": 0, "nearest": 1, "include_query": False}
             return call("cluster_paraphrase", word, self.vector, **method.only(*AVERAGING) | evenly)

@@ -31,11 +31,18 @@ _KEYWORDS |= {keyword for kind in STATEMENTS.values() for keyword in kind.keywor
 _TOKEN = re.compile(
     rf"(?P<comment>--.*)|(?P<text>{TEXT})|(?P<number>#?\d[\d.]*%?)|\.?\w[\w'’]*|(?s:.)"
 )
+_STARTS_SQL = (
+    r"(?i)\(|(select|from|with|create|insert|update|delete|drop|alter|copy|describe|summarize"
+    r"|explain|show|set|reset|pragma|call|attach|detach|use|values|pivot|unpivot|table|prepare"
+    r"|execute|begin|commit|rollback|install|load|export|import|comment|merge|truncate)\b"
+)
 _STYLES = {"comment": "ansibrightblack", "text": "ansigreen", "number": "ansimagenta"}
 _LINE_FIELDS = ["before", "target", "after", "lemma", "pos", "sentence_id"]
 _LOOKUPS = {
-    "word": "SELECT word FROM words WHERE count > 0 AND starts_with(word, $1) ORDER BY count DESC, word LIMIT 30",
-    "table": "SELECT view_name FROM duckdb_views() WHERE NOT internal UNION SELECT table_name FROM duckdb_tables() ORDER BY 1",
+    "word": "SELECT word FROM words WHERE count > 0 AND starts_with(word, $1) "
+    "ORDER BY count DESC, word LIMIT 30",
+    "table": "SELECT view_name FROM duckdb_views() WHERE NOT internal "
+    "UNION SELECT table_name FROM duckdb_tables() ORDER BY 1",
     "column": "SELECT DISTINCT column_name FROM duckdb_columns() WHERE NOT internal AND table_name[1] <> '_' ORDER BY 1",
     "field": f"SELECT column_name FROM (DESCRIBE documents) UNION ALL SELECT unnest({_LINE_FIELDS})",
     "macro": "SELECT function_name || '(' FROM duckdb_functions() WHERE NOT internal UNION SELECT 'slot(' ORDER BY 1",
@@ -105,13 +112,10 @@ def is_complete(text: str) -> bool:
             return True
         last = pieces[-1]
         if last.verb is None:  # what is not SQL either gets its error now
-            return not re.match(rf"(?i)\(|({'|'.join(_SQL_STARTS)})\b", last.text)
+            return not re.match(_STARTS_SQL, last.text)
         return not last.open and bool(parse_statement(last.text, last.verb))
     except ParvecError as error:
         return "the statement ends where" not in error.reason
-
-
-_SQL_STARTS = ["select", "from", "with", "create", "insert", "update", "delete", "drop", "alter", "copy", "describe", "summarize", "explain", "show", "set", "reset", "pragma", "call", "attach", "detach", "use", "values", "pivot", "unpivot", "table", "prepare", "execute", "begin", "commit", "rollback", "install", "load", "export", "import", "comment", "merge", "truncate"]
 
 
 def _bindings() -> KeyBindings:

@@ -45,9 +45,16 @@ def train_cbow(
     if not counts:
         raise ParvecError("the store has too little text to train on")
     model = models.Word2Vec(
-        vector_size=dimensions, window=window, negative=NEGATIVE, min_count=1, sample=1e-4, alpha=0.05,
-        seed=seed, workers=workers, hashfxn=lambda text: zlib.crc32(text.encode()),
-    )  # fmt: skip
+        vector_size=dimensions,
+        window=window,
+        negative=NEGATIVE,
+        min_count=1,
+        sample=1e-4,
+        alpha=0.05,
+        seed=seed,
+        workers=workers,
+        hashfxn=lambda text: zlib.crc32(text.encode()),
+    )
     model.build_vocab_from_freq(counts)
     with Progress("Training cbow", sentences * epochs) as progress:
         model.train(_Sentences(files, progress), total_examples=sentences, epochs=epochs)

@@ -75,7 +75,7 @@ def count_matrix(
                         np.add.at(counts, row[kept] * len(context_words) + column[kept], 1.0)
             progress.advance()
     table = counts.astype(np.float32).reshape(len(words), len(context_words))
-    seen = table.any(axis=1)
+    seen = table.sum(axis=1) > 0
     if not seen.any():
         raise ParvecError("the store has too little text to train on")
     return Matrix(words.filter(seen), context_words, table[seen])

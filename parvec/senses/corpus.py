@@ -33,6 +33,6 @@ def embedding_rows(model: str, run: int, role: str, words: pl.Series, vectors: A
     lists = pa.FixedSizeListArray.from_arrays(flat, vectors.shape[1]).cast(pa.list_(pa.float32()))
     constants = {
         name: pa.repeat(value, len(words))
-        for name, value in dict(model=model, run=run, role=role).items()
+        for name, value in (("model", model), ("run", run), ("role", role))
     }
     return pa.table(constants | {"word": words.gather(order).to_arrow(), "vector": lists})

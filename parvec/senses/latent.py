@@ -41,9 +41,17 @@ def fit_nmf(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             w, h, _ = non_negative_factorization(
-                counts, w, h, k, init="random" if w is None else "custom", solver="mu",
-                beta_loss="kullback-leibler", max_iter=steps, tol=0, random_state=seed,
-            )  # fmt: skip
+                counts,
+                w,
+                h,
+                k,
+                init="random" if w is None else "custom",
+                solver="mu",
+                beta_loss="kullback-leibler",
+                max_iter=steps,
+                tol=0,
+                random_state=seed,
+            )
         # A factor on its way to zero would become a denormal number, and slow every product.
         w[w < 1e-12], h[h < 1e-12] = 0, 0
         progress.advance(steps)

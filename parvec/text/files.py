@@ -51,7 +51,7 @@ class Source:
         """The file's bytes, decompressed."""
         try:
             with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
-                yield io.BufferedReader(stream)  # type: ignore[type-var]
+                yield io.BufferedReader(stream)  # type: ignore[arg-type]
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise self.error(f"cannot be read ({error.strerror})") from error
         except Exception as error:
@@ -67,7 +67,9 @@ class Source:
             if head.startswith((b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
                 raise self.not_text()
             try:
-                yield io.TextIOWrapper(stream, self.encoding or json.detect_encoding(head), self.errors)
+                yield io.TextIOWrapper(
+                    stream, self.encoding or json.detect_encoding(head), self.errors
+                )
             except UnicodeError as error:
                 if b"\0" in head:
                     raise self.not_text() from error

@@ -13,7 +13,7 @@ MAX_DEPTH = 200
 MAX_ENTITY = 1_000  # characters; an entity may not refer to another
 
 _BLOCKS = frozenset(
-    "ab argument byline cell closer dateline div epigraph head item l label lg opener p s salute"  # noqa: SIM905
+    "ab argument byline cell closer dateline div epigraph head item l label lg opener p s salute"
     " signed sp speaker stage text trailer u".split()
 )
 _FIELDS = frozenset({"title", "author", "date"})
@@ -117,8 +117,8 @@ class _Handler:
             self.metadata.setdefault(name, self.gathered())
         elif name == "date" and (self.inside("sourceDesc") or self.inside("creation")):
             # The earliest date of a source is the work's; the others are those of editions.
-            if year := re.search(r"\b\d{4}\b", attributes.get("when", self.gathered())):
-                self.metadata["year"] = min(int(year[0]), self.metadata.get("year", 9999))
+            for year in re.findall(r"\b\d{4}\b", attributes.get("when", self.gathered())):
+                self.metadata["year"] = min(int(year), self.metadata.get("year", 9999))
 
     def add_token(self, attributes: dict[str, str]) -> None:
         if form := self.gathered():

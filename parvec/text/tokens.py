@@ -113,4 +113,4 @@ def lacks_spaces(forms: pl.Series) -> bool:
     """Whether much of the text is in long runs of a script that writes no spaces between words."""
     lengths = forms.str.len_chars()
     runs = lengths.filter(forms.str.contains(_UNSPACED) & (lengths > 5))
-    return bool(runs.sum() > 0.3 * lengths.sum())
+    return int(runs.sum()) > 0.3 * int(lengths.sum())

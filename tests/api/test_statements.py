@@ -13,7 +13,11 @@ BY_ROAD, BY_TEAM = "We boarded the coach to Hull.", "The coach praised the club.
 
 def test_one_word_takes_different_paraphrases(shared_db):
     assert set(shared_db.paraphrase("coach", BY_ROAD, top=3)["word"]) == {"bus", "train", "tram"}
-    assert set(shared_db.paraphrase("coach", BY_TEAM, top=3)["word"]) == {"trainer", "manager", "captain"}
+    assert set(shared_db.paraphrase("coach", BY_TEAM, top=3)["word"]) == {
+        "trainer",
+        "manager",
+        "captain",
+    }
 
 
 def test_rank_lists_a_candidate_without_a_score_last(shared_db):
@@ -24,7 +28,11 @@ def test_rank_lists_a_candidate_without_a_score_last(shared_db):
 
 def test_contexts_lists_every_occurrence_as_written(shared_db):
     rows = shared_db.query("CONTEXTS LEMMA coach SHOW year, sentence_id")
-    assert len(rows) == shared_db.query("SELECT count(*) FROM contexts WHERE lemma = 'coach'").item() > 150
+    assert (
+        len(rows)
+        == shared_db.query("SELECT count(*) FROM contexts WHERE lemma = 'coach'").item()
+        > 150
+    )
     assert rows["context_id"].is_sorted()
     texts = shared_db.query("FROM sentences")["text"].gather(rows["sentence_id"])
     assert (rows["before"] + rows["target"] + rows["after"]).to_list() == texts.to_list()
@@ -37,7 +45,11 @@ def test_a_sample_is_repeatable_and_grows_by_adding(shared_db):
 
 
 def test_like_and_fitting_put_the_right_sense_first(shared_db):
-    assert set(shared_db.query("CONTEXTS coach LIKE ? TOP 5", [BY_TEAM])["after"].str.contains("left|drove")) == {False}
+    assert set(
+        shared_db.query("CONTEXTS coach LIKE ? TOP 5", [BY_TEAM])["after"].str.contains(
+            "left|drove"
+        )
+    ) == {False}
     fitting = shared_db.query("CONTEXTS coach FITTING trainer TOP 5")
     assert fitting["score"].is_sorted(descending=True)
     assert fitting["before"].str.contains("boarded|last|crowded").to_list() == [False] * 5
@@ -45,21 +57,35 @@ def test_like_and_fitting_put_the_right_sense_first(shared_db):
 
 def test_where_picks_the_contexts(shared_db):
     assert shared_db.query("PARAPHRASE mouse WHERE year >= 1900 TOP 1")["word"].item() == "left"
-    assert shared_db.query("PARAPHRASE mouse WHERE before ILIKE '%grey ' TOP 1")["word"].item() in ("rat", "hen")
+    assert shared_db.query("PARAPHRASE mouse WHERE before ILIKE '%grey ' TOP 1")["word"].item() in (
+        "rat",
+        "hen",
+    )
 
 
 @pytest.mark.parametrize(
     "statement",
-    ["PARAPHRASE coach", f'PARAPHRASE coach IN "{BY_ROAD}"', f'RANK bus FOR coach IN "{BY_ROAD}"', "CONTEXTS coach",
-     f'CONTEXTS coach LIKE "{BY_ROAD}"', "SIMILARITY coach, bus", "CHANGE coach BY year", "SENSES coach"],
-)  # fmt: skip
+    [
+        "PARAPHRASE coach",
+        f'PARAPHRASE coach IN "{BY_ROAD}"',
+        f'RANK bus FOR coach IN "{BY_ROAD}"',
+        "CONTEXTS coach",
+        f'CONTEXTS coach LIKE "{BY_ROAD}"',
+        "SIMILARITY coach, bus",
+        "CHANGE coach BY year",
+        "SENSES coach",
+    ],
+)
 def test_a_filter_that_matches_nothing_gives_no_rows(shared_db, statement):
     assert shared_db.query(f"{statement} WHERE year > 3000").is_empty()
 
 
 def test_similarity(shared_db):
     assert shared_db.query("SIMILARITY bus, bus").item() == pytest.approx(1)
-    assert shared_db.query("SIMILARITY bus, tram").item() > 2 * shared_db.query("SIMILARITY bus, captain").item()
+    assert (
+        shared_db.query("SIMILARITY bus, tram").item()
+        > 2 * shared_db.query("SIMILARITY bus, captain").item()
+    )
     same, other = (
         shared_db.query("SIMILARITY coach IN ? AND ?", [BY_ROAD, sentence]).item()
         for sentence in ("A crowded coach drove off.", BY_TEAM)
@@ -77,9 +103,13 @@ def test_a_phrase_is_one_slot_with_a_lasting_id(db):
 
 
 def test_a_context_outside_the_sample_can_be_asked_about(shared_db):
-    sql = "FROM contexts JOIN sentences USING (sentence_id) WHERE target = 'coach' AND NOT has_vector"
+    sql = (
+        "FROM contexts JOIN sentences USING (sentence_id) WHERE target = 'coach' AND NOT has_vector"
+    )
     row = shared_db.query(sql).row(0, named=True)
-    assert_frame_equal(shared_db.paraphrase("coach", row["context_id"]), shared_db.paraphrase("coach", row["text"]))
+    assert_frame_equal(
+        shared_db.paraphrase("coach", row["context_id"]), shared_db.paraphrase("coach", row["text"])
+    )
 
 
 @pytest.mark.parametrize(
@@ -98,7 +128,10 @@ def test_an_answer_says_what_it_rests_on(shared_db, caplog, statement, note):
 
 def test_parameters_are_bound_in_both_languages(shared_db):
     assert shared_db.query("SELECT $x", {"x": "'; --"}).item() == "'; --"
-    rows = shared_db.query("CONTEXTS $word WHERE president = $who TOP $n SHOW president", {"word": "bus", "who": "O'Neil", "n": 2})
+    rows = shared_db.query(
+        "CONTEXTS $word WHERE president = $who TOP $n SHOW president",
+        {"word": "bus", "who": "O'Neil", "n": 2},
+    )
     assert rows["president"].to_list() == ["O'Neil"] * 2
     with pytest.raises(ParvecError, match="no value is given"):
         shared_db.query("PARAPHRASE ? IN ?", ["coach"])
@@ -108,7 +141,9 @@ def test_a_session_works_from_several_threads(shared_db):
     questions = [("coach", BY_ROAD), ("power", "It has the power to veto."), ("coach", None)] * 6
     expected = [shared_db.paraphrase(*question) for question in questions]
     with ThreadPoolExecutor(6) as threads:
-        for found, wanted in zip(threads.map(lambda q: shared_db.paraphrase(*q), questions), expected, strict=True):
+        for found, wanted in zip(
+            threads.map(lambda q: shared_db.paraphrase(*q), questions), expected, strict=True
+        ):
             assert_frame_equal(found, wanted, check_row_order=False)
 
 
@@ -118,7 +153,12 @@ def test_the_library_prints_nothing_and_raises_only_its_own_error(corpus_file, c
             db.paraphrase("coach")
         db.ingest(corpus_file, lazy=True)
         db.paraphrase("coach", BY_ROAD)
-        for wrong in ("SELECT 'x'::INT", "SELECT slot('a b', 'c')", "FROM nowhere", "SELECT fit('a coach', 'coach', [])"):
+        for wrong in (
+            "SELECT 'x'::INT",
+            "SELECT slot('a b', 'c')",
+            "FROM nowhere",
+            "SELECT fit('a coach', 'coach', [])",
+        ):
             with pytest.raises(ParvecError):
                 db.query(wrong)
     with pytest.raises(ParvecError, match="closed"):
@@ -134,9 +174,15 @@ def test_asking_never_creates_a_store(tmp_path):
 
 def test_many_items_get_the_answers_that_each_would(shared_db):
     items = [{"word": "coach", "sentence": s} for s in (BY_ROAD, BY_TEAM)]
-    items.append({"id": "x", "word": "coach", "sentence": "A coach fired their coach", "offset": 20})
+    items.append(
+        {"id": "x", "word": "coach", "sentence": "A coach fired their coach", "offset": 20}
+    )
     for settings in ({}, {"using": "paper", "nearest": "20%"}, {"using": "bow"}):
         rows = shared_db.paraphrase_many(items, top=4, **settings)
-        for key, sentence in {"1": BY_ROAD, "2": BY_TEAM, "x": "A coach fired their [coach]"}.items():
+        for key, sentence in {
+            "1": BY_ROAD,
+            "2": BY_TEAM,
+            "x": "A coach fired their [coach]",
+        }.items():
             alone = shared_db.paraphrase("coach", sentence, top=4, **settings)
             assert_frame_equal(rows.filter(id=key).select("word", "score"), alone)

@@ -17,19 +17,30 @@ OPTIONS = {"contexts": 150, "fillers": 20}
 
 
 def everything(db):
-    tables = ["sentences", "words", "contexts", "substitutes", "(SELECT * EXCLUDE source FROM documents)"]
+    tables = [
+        "sentences",
+        "words",
+        "contexts",
+        "substitutes",
+        "(SELECT * EXCLUDE source FROM documents)",
+    ]
     return [db.query(f"FROM {table} ORDER BY ALL").rows() for table in tables]
 
 
 def test_the_same_input_gives_the_same_rows_with_any_resources(db, ingested, corpus_file):
-    assert everything(ingested(corpus_file, lazy=False, workers=1, memory="500MB", **OPTIONS)) == everything(db)
+    assert everything(
+        ingested(corpus_file, lazy=False, workers=1, memory="500MB", **OPTIONS)
+    ) == everything(db)
 
 
 def test_raising_the_limit_only_adds_rows(db, ingested, corpus_file):
     smaller = ingested(corpus_file, lazy=False, contexts=10, fillers=20)
     few = smaller.query(VECTORS)
     assert few.join(db.query(VECTORS), on=few.columns, how="anti").is_empty()
-    assert smaller.query("SELECT count(*) FROM contexts WHERE target = 'coach' AND has_vector").item() == 10
+    assert (
+        smaller.query("SELECT count(*) FROM contexts WHERE target = 'coach' AND has_vector").item()
+        == 10
+    )
     smaller.ingest(corpus_file, contexts=150)
     assert everything(smaller) == everything(db)
 
@@ -46,7 +57,12 @@ def test_a_read_only_store_still_answers(db, ingested, corpus_file):
     lazy = ingested(corpus_file, **OPTIONS)
     before = sorted(lazy._folder.rglob("*"))
     lazy._folder.chmod(0o555)
-    for statement in ("PARAPHRASE coach", 'PARAPHRASE "national interest"', "SENSES coach", "SENSES bus"):
+    for statement in (
+        "PARAPHRASE coach",
+        'PARAPHRASE "national interest"',
+        "SENSES coach",
+        "SENSES bus",
+    ):
         assert_frame_equal(lazy.query(statement), db.query(statement))
     with pytest.raises(ParvecError, match="read-only"):
         lazy.ingest()
@@ -74,7 +90,9 @@ def test_a_second_ingest_adds_text_and_changes_nothing_that_was_there(ingested):
     assert db.query("SELECT count(*) FROM documents").item() == 24
     assert_frame_equal(db.query(VECTORS).head(len(before)), before)
     assert priors.join(db.query("FROM words"), on=priors.columns, how="anti").is_empty()
-    assert db.query("SELECT count(*) FROM contexts WHERE target = 'the' AND has_vector").item() == 300
+    assert (
+        db.query("SELECT count(*) FROM contexts WHERE target = 'the' AND has_vector").item() == 300
+    )
     line = db.query("CONTEXTS button TOP 1").row(0, named=True)  # a word that the model lacks
     typed = line["before"] + line["target"] + line["after"]
     assert_frame_equal(
@@ -101,7 +119,15 @@ def test_retraining_equals_ingesting_all_at_once(db, ingested):
 
 
 @pytest.mark.parametrize(
-    "option", [{"order": 3}, {"fillers": 5}, {"min_count": 9}, {"keep_case": True}, {"language": "de"}, {"lm": "a/b"}]
+    "option",
+    [
+        {"order": 3},
+        {"fillers": 5},
+        {"min_count": 9},
+        {"keep_case": True},
+        {"language": "de"},
+        {"lm": "a/b"},
+    ],
 )
 def test_options_that_contradict_the_store_are_refused(db, option):
     with pytest.raises(ParvecError, match=next(iter(option)).replace("_", "-")):
@@ -119,10 +145,15 @@ def test_an_exported_model_gives_the_same_answers(db, ingested, corpus_file):
     db.export("lm", "model.arpa.gz")
     other = ingested(corpus_file, lm="model.arpa.gz", **OPTIONS)
     statement = 'SUBSTITUTES IN "The last __ left for York at 9:30." TOP 4'
-    assert_frame_equal(other.query(statement), db.query(statement), check_row_order=False, abs_tol=1e-4)
+    assert_frame_equal(
+        other.query(statement), db.query(statement), check_row_order=False, abs_tol=1e-4
+    )
     os.remove("model.arpa.gz")
     other.ingest(retrain=True, fillers=5, words=["coach"])  # the store has all that it needs
-    assert other.query("SELECT len(subvec(min(context_id))) FROM contexts WHERE has_vector").item() == 5
+    assert (
+        other.query("SELECT len(subvec(min(context_id))) FROM contexts WHERE has_vector").item()
+        == 5
+    )
 
 
 def test_a_kenlm_binary_rescores_a_shortlist(db, ingested, corpus_file, extra):
@@ -144,11 +175,24 @@ def cluster(extra, tmp_path):
     import sys
 
     def start(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
-        return subprocess.Popen([*command, "--scheduler-file", tmp_path / "s.json"], stderr=subprocess.DEVNULL)
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
+        return subprocess.Popen(
+            [*command, "--scheduler-file", tmp_path / "s.json"], stderr=subprocess.DEVNULL
+        )
 
     processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
-    processes += [start("worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0") for _ in "ab"]
+    processes += [
+        start("worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
+        for _ in "ab"
+    ]
     try:
         with distributed.Client(scheduler_file=tmp_path / "s.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=90)
@@ -159,14 +203,18 @@ def cluster(extra, tmp_path):
             process.wait()
 
 
-def test_a_cluster_gives_the_same_rows_though_a_worker_dies(db, cluster, ingested, corpus_file, monkeypatch):
+def test_a_cluster_gives_the_same_rows_though_a_worker_dies(
+    db, cluster, ingested, corpus_file, monkeypatch
+):
     from parvec.ingest import vectorise
     from parvec.store.writer import Writer
 
     client, workers = cluster
     monkeypatch.setattr(vectorise, "CONTEXTS_PER_FILE", (500, 500))
     add = Writer.add
-    monkeypatch.setattr(Writer, "add", lambda writer, *files: (workers[0].kill(), add(writer, *files)))
+    monkeypatch.setattr(
+        Writer, "add", lambda writer, *files: (workers[0].kill(), add(writer, *files))
+    )
     spread = ingested(corpus_file, lazy=False, scheduler=client.scheduler.address, **OPTIONS)
     assert everything(spread) == everything(db)
     assert workers[0].poll() is not None

@@ -29,7 +29,9 @@ def as_dict(vocabulary, levels):
     return {
         tuple(names[i] for i in ids): (float(logprob), float(backoff))
         for level in levels
-        for ids, logprob, backoff in zip(level.words.tolist(), level.logprob, level.backoff, strict=True)
+        for ids, logprob, backoff in zip(
+            level.words.tolist(), level.logprob, level.backoff, strict=True
+        )
     }
 
 
@@ -51,13 +53,17 @@ def logprob(model, history, word):
 @pytest.mark.parametrize("seed", range(6))
 def test_every_context_sums_to_one_however_the_work_is_split(tmp_path, seed):
     chance = random.Random(seed)
-    sentences = [chance.choices("abcdefg", range(1, 8), k=chance.randint(1, 9)) for _ in range(3**seed)]
+    sentences = [
+        chance.choices("abcdefg", range(1, 8), k=chance.randint(1, 9)) for _ in range(3**seed)
+    ]
     order, prune_from = chance.randint(1, 5), chance.choice([3, 9])
     model = trained(tmp_path / "one", sentences, order, prune_from, Jobs(1))
     assert model == trained(tmp_path / "many", sentences, order, prune_from, Jobs(7))
     words = [gram[0] for gram in model if len(gram) == 1 and gram != ("<s>",)]
     for history in [(), *(gram for gram in model if len(gram) < order and gram[-1] != "</s>")]:
-        assert sum(math.exp(logprob(model, history, w)) for w in words) == pytest.approx(1, abs=1e-5)
+        assert sum(math.exp(logprob(model, history, w)) for w in words) == pytest.approx(
+            1, abs=1e-5
+        )
 
 
 @pytest.mark.parametrize("text", ["One short line.\n", "the same line again\n" * 50])

@@ -64,22 +64,36 @@ def test_random_pruned_models(seed):
     model = indexed("m.arpa")
 
     def conditional(gram):
-        return grams[gram][0] if gram in grams else grams.get(gram[:-1], (0, 0))[1] + conditional(gram[1:])
+        return (
+            grams[gram][0]
+            if gram in grams
+            else grams.get(gram[:-1], (0, 0))[1] + conditional(gram[1:])
+        )
 
     def score(words):
         padded = ("<s>", *(word if (word,) in grams else "<unk>" for word in words), "</s>")
-        return sum(conditional(padded[max(0, i - order + 1) : i + 1]) for i in range(1, len(padded)))
+        return sum(
+            conditional(padded[max(0, i - order + 1) : i + 1]) for i in range(1, len(padded))
+        )
 
     for _ in range(25):
-        before, after = (chance.choices(["w0", "w1", "w2", "w3", "odd"], k=chance.randint(0, 5)) for _ in "ab")
+        before, after = (
+            chance.choices(["w0", "w1", "w2", "w3", "odd"], k=chance.randint(0, 5)) for _ in "ab"
+        )
         assert_exact(model, score, before, after, chance.choice([1, 3, 100]))
 
 
 @pytest.mark.parametrize(
     "name",
-    ["berkeleylm_big_test.arpa", "irstlm_sotu_wb3.arpa", "joshua_bn-en.lm.gz", "kenlm_test.arpa",
-     "kenlm_test_nounk.arpa", "sphinx_turtle.lm"],
-)  # fmt: skip
+    [
+        "berkeleylm_big_test.arpa",
+        "irstlm_sotu_wb3.arpa",
+        "joshua_bn-en.lm.gz",
+        "kenlm_test.arpa",
+        "kenlm_test_nounk.arpa",
+        "sphinx_turtle.lm",
+    ],
+)
 def test_each_toolkits_file_against_kenlm(data, extra, name):
     path = data / "arpa" / name
     text = (gzip.decompress if name.endswith(".gz") else bytes)(path.read_bytes()).decode()
@@ -102,17 +116,27 @@ def test_each_toolkits_file_against_kenlm(data, extra, name):
 def test_stored_rows_are_kenlms_scores_of_the_exported_model(db, extra):
     db.export("lm", "model.arpa")
     peer = extra("kenlm").Model("model.arpa")
-    vocabulary = [word for word in db.query("FROM words")["word"] if word in peer or word == "<unk>"]
+    vocabulary = [
+        word for word in db.query("FROM words")["word"] if word in peer or word == "<unk>"
+    ]
     for context_id, sentence_id in db.query(
         "SELECT context_id, sentence_id FROM contexts WHERE has_vector ORDER BY hash(context_id) LIMIT 15"
     ).rows():
         ids, words = db.query(
-            "SELECT context_id, target FROM contexts WHERE sentence_id = ? ORDER BY 1", [sentence_id]
+            "SELECT context_id, target FROM contexts WHERE sentence_id = ? ORDER BY 1",
+            [sentence_id],
         ).get_columns()
         words = ["<num>" if word[0].isdigit() else word for word in words]
         at = context_id - ids[0]
-        truth = {w: peer.score(" ".join([*words[:at], w, *words[at + 1 :]])) * math.log(10) for w in vocabulary}
-        stored = dict(db.query("SELECT word, logprob FROM substitutes WHERE context_id = ?", [context_id]).rows())
+        truth = {
+            w: peer.score(" ".join([*words[:at], w, *words[at + 1 :]])) * math.log(10)
+            for w in vocabulary
+        }
+        stored = dict(
+            db.query(
+                "SELECT word, logprob FROM substitutes WHERE context_id = ?", [context_id]
+            ).rows()
+        )
         assert len(stored) == 20
         assert min(truth[w] for w in stored) >= max(truth[w] for w in truth.keys() - stored) - 1e-3
         total = np.logaddexp.reduce([truth[word] for word in stored])
@@ -131,7 +155,10 @@ def test_the_kernel_gives_exactly_what_plain_addition_gives(ingested, dense_byte
     with db._working() as workspace:
         index = workspace.model.index
     assert len(index.long) > 1
-    searcher, windows = Searcher.of(index, dense_bytes), windows_of(chance, len(index.unigrams), 5, 150)
+    searcher, windows = (
+        Searcher.of(index, dense_bytes),
+        windows_of(chance, len(index.unigrams), 5, 150),
+    )
     for top in (1, 100, 1000):
         for window, ids, scores in zip(windows.tolist(), *searcher.top(windows, top), strict=True):
             expected = index.top(window, top)

@@ -33,8 +33,32 @@ def shape(sql):
 
 def test_no_word_or_sentence_can_alter_the_sql(shared_db):
     chance = random.Random(0)
-    bits = ["'", '"', "''", "\\", ";", "--", "/*", "*/", "$$", "$1", "?", ":x", "\n", "’", "”", ")", "(", " ", "é", "%s",
-            "DROP VIEW words", " TOP 1", "hole__scores", "{0}"]  # fmt: skip
+    bits = [
+        "'",
+        '"',
+        "''",
+        "\\",
+        ";",
+        "--",
+        "/*",
+        "*/",
+        "$$",
+        "$1",
+        "?",
+        ":x",
+        "\n",
+        "’",
+        "”",
+        ")",
+        "(",
+        " ",
+        "é",
+        "%s",
+        "DROP VIEW words",
+        " TOP 1",
+        "hole__scores",
+        "{0}",
+    ]
     usual, _ = shape(shared_db.query('EXPLAIN RANK bus FOR coach IN "the coach"').item())
     for _ in range(150):
         word, tail = ("x" + "".join(chance.choices(bits, k=chance.randint(1, n))) for n in (3, 8))
@@ -50,11 +74,41 @@ def test_no_word_or_sentence_can_alter_the_sql(shared_db):
 
 def test_any_jumble_gives_rows_or_our_error(shared_db):
     chance = random.Random(1)
-    bits = ["coach", "LEMMA", ",", "IN", '"the coach left"', "#3", "AND", "FOR", "TOP", "2", "0", "WHERE", "year", "(", ")",
-            "LIKE", "WITH", "k", "=", "BY", "SHOW", "USING", "bow", "AS LEMMAS", "'", "SENSE", "FITTING", '""']  # fmt: skip
+    bits = [
+        "coach",
+        "LEMMA",
+        ",",
+        "IN",
+        '"the coach left"',
+        "#3",
+        "AND",
+        "FOR",
+        "TOP",
+        "2",
+        "0",
+        "WHERE",
+        "year",
+        "(",
+        ")",
+        "LIKE",
+        "WITH",
+        "k",
+        "=",
+        "BY",
+        "SHOW",
+        "USING",
+        "bow",
+        "AS LEMMAS",
+        "'",
+        "SENSE",
+        "FITTING",
+        '""',
+    ]
     refused = 0
     for _ in range(600):
-        statement = " ".join([chance.choice(VERBS), "coach", *chance.choices(bits, k=chance.randint(0, 4))])
+        statement = " ".join(
+            [chance.choice(VERBS), "coach", *chance.choices(bits, k=chance.randint(0, 4))]
+        )
         try:
             shared_db.query(statement)
         except ParvecError as error:

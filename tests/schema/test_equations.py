@@ -98,13 +98,20 @@ def test_every_setting(shared_db, oracle, settings):
     assert_close(call(shared_db, "word_vector", "'coach'", settings), oracle.named(mean))
     similar = call(shared_db, "similar_contexts", VECTOR, settings)
     assert similar == pytest.approx(oracle.similar(**settings), abs=1e-5)
-    for nearest, sharpen, include_query in [(1, 1, True), (0.35, 2, True), (0.2, 0, False), (1, 0.5, False)]:
+    for nearest, sharpen, include_query in [
+        (1, 1, True),
+        (0.35, 2, True),
+        (0.2, 0, False),
+        (1, 0.5, False),
+    ]:
         more = settings | {"nearest": nearest, "sharpen": sharpen, "include_query": include_query}
         expected = oracle.paraphrase(**more)
         assert_close(call(shared_db, "paraphrase", VECTOR, more), expected)
     if "among" not in settings:  # the statement, which goes through the session's cache
         found = dict(shared_db.paraphrase("coach", SENTENCE, top=1000, **more).rows())
-        assert_close(found, {w: s for w, s in expected.items() if w != "coach" and w[0] != "<" or w == "<"})
+        assert_close(
+            found, {w: s for w, s in expected.items() if (w != "coach" and w[0] != "<") or w == "<"}
+        )
 
 
 def test_the_number_of_nearest_contexts_is_computed_in_decimals(shared_db, oracle):
@@ -125,10 +132,13 @@ def test_no_contexts_leaves_the_query_or_nothing(shared_db, oracle):
 def test_cosine_of_stored_vectors_in_a_correlated_query(shared_db, oracle):
     first, *others = list(oracle.stored)[:6]
     found = shared_db.query(
-        "SELECT id, cosine(subvec($1), subvec(id), shift := 0.5) FROM unnest($2) t(id)", [first, others]
+        "SELECT id, cosine(subvec($1), subvec(id), shift := 0.5) FROM unnest($2) t(id)",
+        [first, others],
     )
     weights = {key: oracle.weigh(oracle.stored[key], "ppmi", 0.5, True) for key in (first, *others)}
-    assert dict(found.rows()) == pytest.approx({k: cosine(weights[first], weights[k]) for k in others}, abs=1e-5)
+    assert dict(found.rows()) == pytest.approx(
+        {k: cosine(weights[first], weights[k]) for k in others}, abs=1e-5
+    )
 
 
 def test_a_callers_columns_are_not_captured(shared_db):
@@ -136,7 +146,10 @@ def test_a_callers_columns_are_not_captured(shared_db):
         """SELECT target, max(score) FROM (VALUES ('coach'), ('bus')) t(target), word_vector(target)
         GROUP BY ALL ORDER BY 1"""
     )
-    alone = [shared_db.query("SELECT max(score) FROM word_vector(?)", [w]).item() for w in ("bus", "coach")]
+    alone = [
+        shared_db.query("SELECT max(score) FROM word_vector(?)", [w]).item()
+        for w in ("bus", "coach")
+    ]
     assert joined.to_series(1).to_list() == pytest.approx(alone)
 
 
@@ -153,4 +166,6 @@ def test_bags_of_words(shared_db, oracle):
     for key, score in found.select("context_id", "score").rows():
         near = [tokens.get(key + step, ("", -1)) for step in (-2, -1, 1, 2)]
         words = [word for word, sentence in near if sentence == tokens[key][1]]
-        assert score == pytest.approx(cosine(bag(words), bag(["the", "last", "left", "for"])), abs=1e-6)
+        assert score == pytest.approx(
+            cosine(bag(words), bag(["the", "last", "left", "for"])), abs=1e-6
+        )

@@ -13,7 +13,9 @@ def test_worked_by_hand(shared_db, sql, expected):
 
 
 def test_sql_and_python_agree_on_the_classes(shared_db):
-    assert shared_db.query("SELECT bool_and(_is_class(w)) FROM unnest(?) t(w)", [list(CLASSES)]).item()
+    assert shared_db.query(
+        "SELECT bool_and(_is_class(w)) FROM unnest(?) t(w)", [list(CLASSES)]
+    ).item()
 
 
 @pytest.mark.parametrize("name", ["moved", "it's a [1] *store?", "year=1900"])
@@ -40,7 +42,7 @@ def test_a_query_opens_only_its_own_words_files(db, store):
     from parvec.store.manifest import read_manifest
 
     db.query('VECTORIZE "national interest"; VECTORIZE "the last"; VECTORIZE "a crowded"')
-    first, *others = sorted(read_manifest(store).of("vectors"), key=lambda file: file.name)
+    others = read_manifest(store).of("vectors")[1:]
     expected = db.query("FROM word_vector('coach') ORDER BY word")
     for file in others:  # DuckDB takes the columns from the first
         if not file.first <= "coach" <= file.last:

@@ -30,16 +30,30 @@ class Faults:
 
     def __init__(self, monkeypatch):
         self.count, self.fail_at, self.fault = 0, None, None
-        points = [(os, "fsync"), (os, "replace"), (pq.ParquetWriter, "write_table"), (Path, "write_text"),
-                  (Path, "write_bytes"), (arrays, "append"), (estimate, "append"), (indexing, "append")]  # fmt: skip
+        points = [
+            (os, "fsync"),
+            (os, "replace"),
+            (pq.ParquetWriter, "write_table"),
+            (Path, "write_text"),
+            (Path, "write_bytes"),
+            (arrays, "append"),
+            (estimate, "append"),
+            (indexing, "append"),
+        ]
         for owner, name in points:
             monkeypatch.setattr(owner, name, self.guarded(getattr(owner, name)))
         remove = shutil.rmtree
-        monkeypatch.setattr(shutil, "rmtree", lambda *a, **k: None if self.dead else remove(*a, **k))
+        monkeypatch.setattr(
+            shutil, "rmtree", lambda *a, **k: None if self.dead else remove(*a, **k)
+        )
 
     @property
     def dead(self):
-        return self.fail_at is not None and self.count > self.fail_at and isinstance(self.fault, Killed)
+        return (
+            self.fail_at is not None
+            and self.count > self.fail_at
+            and isinstance(self.fault, Killed)
+        )
 
     def guarded(self, function):
         def call(*arguments, **options):
@@ -95,13 +109,19 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
         shutil.rmtree(folder)
         shutil.copytree(start, folder)
         faults.count, faults.fail_at = 0, point
-        faults.fault = [Killed(), OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()][point % 3]
+        faults.fault = [
+            Killed(),
+            OSError(errno.ENOSPC, "No space left on device"),
+            KeyboardInterrupt(),
+        ][point % 3]
         with pytest.raises(ParvecError if point % 3 == 1 else type(faults.fault)):
             attempt()
         faults.fail_at = None
         if (folder / "manifest.json").exists():
             state = (folder / "manifest.json").read_text()
-            assert all((folder / "data" / file.name).exists() for file in read_manifest(folder).files)
+            assert all(
+                (folder / "data" / file.name).exists() for file in read_manifest(folder).files
+            )
             assert state in checked or problems(folder, 10**9) == []
             checked.add(state)
         else:
@@ -124,7 +144,11 @@ main()
 
 def vector_files(folder):
     try:
-        return {f["name"] for f in json.loads((folder / "manifest.json").read_text())["files"] if f.get("first")}
+        return {
+            f["name"]
+            for f in json.loads((folder / "manifest.json").read_text())["files"]
+            if f.get("first")
+        }
     except FileNotFoundError:
         return set()
 
@@ -132,11 +156,22 @@ def vector_files(folder):
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
     folder, options = tmp_path / "s", {"contexts": 150, "fillers": 20}
-    command = ["ingest", corpus.write(tmp_path / "c.jsonl"), "--store", folder, "--contexts", "150", "--fillers", "20"]
+    command = [
+        "ingest",
+        corpus.write(tmp_path / "c.jsonl"),
+        "--store",
+        folder,
+        "--contexts",
+        "150",
+        "--fillers",
+        "20",
+    ]
     writer = subprocess.Popen(
-        [sys.executable, "-c", SLOW_INGEST, *command], stderr=subprocess.PIPE, text=True,
+        [sys.executable, "-c", SLOW_INGEST, *command],
+        stderr=subprocess.PIPE,
+        text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )  # fmt: skip
+    )
     while len(vector_files(folder)) < 2:
         assert writer.poll() is None
         time.sleep(0.05)
@@ -153,4 +188,6 @@ def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
         assert reader.check().is_empty()
         reader.ingest(tmp_path / "c.jsonl", **options)
         assert done < vector_files(folder)
-        assert reader.query("FROM substitutes ORDER BY ALL").equals(db.query("FROM substitutes ORDER BY ALL"))
+        assert reader.query("FROM substitutes ORDER BY ALL").equals(
+            db.query("FROM substitutes ORDER BY ALL")
+        )

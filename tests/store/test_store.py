@@ -21,9 +21,12 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", tmp_path / "old")
     with parvec.connect(folder) as db:
         assert db.check().is_empty()
-        assert db.query("SELECT text, year FROM sentences JOIN documents USING (document_id) ORDER BY sentence_id").row(1) == (
-            "The bus left at noon.", 1900,
-        )  # fmt: skip
+        assert db.query(
+            "SELECT text, year FROM sentences JOIN documents USING (document_id) ORDER BY sentence_id"
+        ).row(1) == (
+            "The bus left at noon.",
+            1900,
+        )
         assert db.query("SELECT count(*), count_if(has_vector) FROM contexts").row(0) == (26, 26)
         assert db.paraphrase("coach", "The coach left at dawn.", top=1)["word"].item() == "bus"
         for method in ("clusters", "nmf"):
@@ -39,9 +42,12 @@ def test_readers_see_whole_commits_beside_a_writer(db, store):
     def read():
         with parvec.connect(store) as reader:
             while not stop.is_set() or seen[-1][0] < 28:
-                seen.append(reader.query(
-                    "SELECT count(*), (SELECT sum(count) FROM words) = (SELECT count(*) FROM contexts) FROM documents"
-                ).row(0))  # fmt: skip
+                seen.append(
+                    reader.query(
+                        "SELECT count(*), (SELECT sum(count) FROM words) = (SELECT count(*) FROM contexts) "
+                        "FROM documents"
+                    ).row(0)
+                )
 
     thread = threading.Thread(target=read, daemon=True)
     thread.start()
@@ -64,12 +70,16 @@ def test_compaction_changes_no_row_and_breaks_no_reader(db, store, monkeypatch):
     with parvec.connect(store) as reader:
         rows, text, old = reader.query(ROWS), reader.query("FROM sentences"), read_manifest(store)
         db.compact()
-        assert [len(read_manifest(store).of(table)) for table in ("vectors", "sentences", "occurrences")] == [1, 1, 1]
+        assert [
+            len(read_manifest(store).of(table)) for table in ("vectors", "sentences", "occurrences")
+        ] == [1, 1, 1]
         assert all((store / "data" / file.name).exists() for file in old.files)
         assert not (store / "data/vectors-0123.parquet").exists()
         monkeypatch.setattr(writer_module, "GRACE_SECONDS", 0)
         db.compact()
-        assert {path.name for path in (store / "data").iterdir()} == {file.name for file in read_manifest(store).files}
+        assert {path.name for path in (store / "data").iterdir()} == {
+            file.name for file in read_manifest(store).files
+        }
         assert reader.query(ROWS).equals(rows)
         assert reader.query("FROM sentences").equals(text)
     assert db.check().is_empty()
@@ -95,7 +105,9 @@ def path_of(store, table):
 
 
 @pytest.mark.parametrize("table", ["vectors", "sentences", "index", "words"])
-@pytest.mark.parametrize("harm", [os.remove, lambda path: os.truncate(path, 100)], ids=["missing", "cut"])
+@pytest.mark.parametrize(
+    "harm", [os.remove, lambda path: os.truncate(path, 100)], ids=["missing", "cut"]
+)
 def test_a_missing_or_cut_file_is_an_error_and_is_named(store, cli, table, harm):
     harm(path := path_of(store, table))
     for command in (["query", ROWS], ["check"], ["info"]):
@@ -120,18 +132,29 @@ def test_check_finds_a_broken_invariant(db, store):
     import pyarrow.parquet as pq
 
     with writing(store) as writer:
-        twice = write_table(writer.scratch, "vectors", [pq.read_table(path_of(store, "vectors")).slice(0, 1)])
+        twice = write_table(
+            writer.scratch, "vectors", [pq.read_table(path_of(store, "vectors")).slice(0, 1)]
+        )
         writer.add(replace(twice, last=""))
     problems = db.check().filter(file=f"data/{twice.name}")["problem"].to_list()
-    assert problems == ["a target is outside the range that the manifest gives", "a context has two vectors"]
+    assert problems == [
+        "a target is outside the range that the manifest gives",
+        "a context has two vectors",
+    ]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         (lambda m: m.update(format=2), "has format 2, and this parvec reads up to format 1"),
-        (lambda m: m["files"][0].update(name="../../outside.parquet"), "is not the name of a file in the store"),
-        (lambda m: m.update(retired=["../manifest.json"]), "is not the name of a file in the store"),
+        (
+            lambda m: m["files"][0].update(name="../../outside.parquet"),
+            "is not the name of a file in the store",
+        ),
+        (
+            lambda m: m.update(retired=["../manifest.json"]),
+            "is not the name of a file in the store",
+        ),
         (lambda m: m["batches"][0].update(contexts="1; DROP VIEW words"), "damaged"),
         (lambda m: m["files"].pop(), "damaged"),
         (lambda m: m.clear(), "damaged"),
@@ -155,7 +178,7 @@ def test_a_stores_own_sql_is_never_run_and_its_links_are_not_followed(store, tmp
         parvec.connect(store).query("FROM sentences")
 
 
-@pytest.mark.parametrize("name", ["s[1]", "it's \"a\" store", "~/at home", "a*?", "year=1/é"])
+@pytest.mark.parametrize("name", ["s[1]", 'it\'s "a" store', "~/at home", "a*?", "year=1/é"])
 def test_odd_paths(name, tmp_path, monkeypatch, store):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     shutil.copytree(store, "s1")  # what s[1] matches as a pattern

@@ -28,7 +28,10 @@ PARAGRAPHS = [
         "It was late.",
         "Nobody in the town could remember a day on which it had come at the hour that was painted on its door.",
     ],
-    ["They drank their tea slowly and talked about the weather, the harvest and the price of a new roof.", "Then they left."],
+    [
+        "They drank their tea slowly and talked about the weather, the harvest and the price of a new roof.",
+        "Then they left.",
+    ],
 ]
 SENTENCES = [sentence for paragraph in PARAGRAPHS for sentence in paragraph]
 TEXT = "\n".join(map(" ".join, PARAGRAPHS)) + "\n"
@@ -42,7 +45,10 @@ def read(name, content, **options):
     """The metadata and passages of a file's documents, without a store."""
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     source = Source.of(name, options.pop("encoding", None))
-    return [(d.metadata, [p.text for p in d.passages]) for d in read_documents(source, ReadOptions(**options))]
+    return [
+        (d.metadata, [p.text for p in d.passages])
+        for d in read_documents(source, ReadOptions(**options))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +56,10 @@ def read(name, content, **options):
     [
         (TEXT, "a paragraph a line"),
         ("\n".join(SENTENCES), "a sentence a line"),
-        ("\n\n".join(textwrap.fill(" ".join(p), 60, initial_indent="  ") for p in PARAGRAPHS), "hard-wrapped"),
+        (
+            "\n\n".join(textwrap.fill(" ".join(p), 60, initial_indent="  ") for p in PARAGRAPHS),
+            "hard-wrapped",
+        ),
         (unicodedata.normalize("NFD", TEXT), "a paragraph a line"),
     ],
     ids=["paragraphs", "sentences", "wrapped", "decomposed"],
@@ -100,10 +109,17 @@ def test_a_cut_off_archive(suffix):
     ("name", "content"),
     [
         ("a.csv", 'year,code,text\n1900,007,"One, ""two""."\n1901,12,Three.\n'),
-        ("a.csv", 'My corpus;;\n\n Year ;CODE;Text\n1900;007;"One, ""two""."\n;;\n1901;12;Three.\n'),
+        (
+            "a.csv",
+            'My corpus;;\n\n Year ;CODE;Text\n1900;007;"One, ""two""."\n;;\n1901;12;Three.\n',
+        ),
         ("a.csv", 'sep=;\r\nyear;code;text;\r\n1900;007;One, "two".;\r\n1901;12;Three.;\r\n'),
         ("a.tsv", 'year\tcode\ttext\n1900\t007\t"One, ""two""."\n1901\t12\tThree.\n'),
-        ("a.jsonl", '{"Year": 1900, "code": "007", "TEXT": "One, \\"two\\"."}\n\n{"year": 1901, "code": "12", "text": "Three."}'),
+        (
+            "a.jsonl",
+            '{"Year": 1900, "code": "007", "TEXT": "One, \\"two\\"."}\n\n'
+            '{"year": 1901, "code": "12", "text": "Three."}',
+        ),
     ],
 )
 def test_tables(name, content):
@@ -114,17 +130,39 @@ def test_tables(name, content):
 
 
 def test_tab_separated_text_may_open_a_quote_and_never_close_it():
-    assert read("a.tsv", 'n\tbody\n1\t"Go on\n2\the said\n', text_column="Body") == [({"n": 1}, ['"Go on']), ({"n": 2}, ["he said"])]
+    assert read("a.tsv", 'n\tbody\n1\t"Go on\n2\the said\n', text_column="Body") == [
+        ({"n": 1}, ['"Go on']),
+        ({"n": 2}, ["he said"]),
+    ]
 
 
 def test_metadata_keeps_every_value(ingested):
     records = [
-        {"text": "One.", "n": 1, "mixed": 1, "real": 1, "day": "1900-01-02", "tags": ["a"], "source": "x", 'o"dd/': True},
-        {"text": "Two.", "n": 2, "mixed": "c. 1900", "real": 2.5, "big": 2**70, "deep": {"a": 1}, "tags": []},
+        {
+            "text": "One.",
+            "n": 1,
+            "mixed": 1,
+            "real": 1,
+            "day": "1900-01-02",
+            "tags": ["a"],
+            "source": "x",
+            'o"dd/': True,
+        },
+        {
+            "text": "Two.",
+            "n": 2,
+            "mixed": "c. 1900",
+            "real": 2.5,
+            "big": 2**70,
+            "deep": {"a": 1},
+            "tags": [],
+        },
         {"text": None, "n": 3},
     ]
     db = ingested(files={"a.jsonl": "\n".join(map(json.dumps, records))})
-    pl.DataFrame({"text": ["Three."], "n": ["3rd"], "day": [date(2000, 1, 1)]}).write_parquet("b.parquet")
+    pl.DataFrame({"text": ["Three."], "n": ["3rd"], "day": [date(2000, 1, 1)]}).write_parquet(
+        "b.parquet"
+    )
     db.ingest("b.parquet", lazy=True)
     assert db.query("FROM documents").to_dict(as_series=False) == {
         "document_id": [0, 1, 2],
@@ -168,17 +206,25 @@ def test_conllu_keeps_its_tokens_and_queries_match_them(ingested):
     db = ingested(files={"a.conllu": CONLLU})
     assert sentences(db) == ["I don't vote al rey."]
     assert written_tokens(db)[1:6] == [
-        ("do", "do", "do", "AUX"), ("n't", "n't", "not", "PART"), ("vote", "vote", "vote", "VERB"),
-        ("de", "al", "de", "ADP"), ("el", "al", "el", "DET"),
-    ]  # fmt: skip
+        ("do", "do", "do", "AUX"),
+        ("n't", "n't", "not", "PART"),
+        ("vote", "vote", "vote", "VERB"),
+        ("de", "al", "de", "ADP"),
+        ("el", "al", "el", "DET"),
+    ]
     assert len(db.query("SUBSTITUTES FOR do IN 'I don''t vote.'"))
     assert db.query("CONTEXTS LEMMA not")["target"].to_list() == ["n't"]
 
 
 def test_vertical_text(ingested):
-    content = '<doc year="1900" by="A &amp; B">\n<s>\nMice\tNNS\tmouse\n<\tSYM\t<\n<g/>\n&lt;s&gt;\tSYM\t_\n</s>\n</doc>\n'
+    content = '<doc year="1900" by="A &amp; B">\n'
+    content += "<s>\nMice\tNNS\tmouse\n<\tSYM\t<\n<g/>\n&lt;s&gt;\tSYM\t_\n</s>\n</doc>\n"
     db = ingested(files={"a.vrt": content})
-    assert written_tokens(db) == [("mice", "Mice", "mouse", "NNS"), ("<", "<", "<", "SYM"), ("<s>", "<s>", "<s>", "SYM")]
+    assert written_tokens(db) == [
+        ("mice", "Mice", "mouse", "NNS"),
+        ("<", "<", "<", "SYM"),
+        ("<s>", "<s>", "<s>", "SYM"),
+    ]
     assert db.query('SELECT year, "by" FROM documents').rows() == [(1900, "A & B")]
     assert "<s>" not in db.query("SUBSTITUTES IN 'mice __' TOP 100")["word"]
     assert db.query("VECTORIZE '<s>'")["contexts"].item() == 1
@@ -189,7 +235,9 @@ def test_tei():
     <sourceDesc><p>Ed. <date>1900</date>, first <date when="1865-07"/></p></sourceDesc></teiHeader>
     <text><body><p>One <hi>bi</hi>g<note>not this</note> <choice><sic>dgo</sic><corr>dog</corr></choice><lb/>ran.</p>
     <p><s><w lemma="go">went</w> <pc>.</pc></s></p></body></text></TEI>"""
-    assert read("a.xml", content) == [({"title": "A Tale", "author": "Anon", "year": 1865}, ["One big dog ran.", "went ."])]
+    assert read("a.xml", content) == [
+        ({"title": "A Tale", "author": "Anon", "year": 1865}, ["One big dog ran.", "went ."])
+    ]
 
 
 @pytest.mark.parametrize(

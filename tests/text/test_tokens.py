@@ -27,7 +27,10 @@ def test_words(text, words, options):
 
 def test_tokens_cover_all_visible_text_at_their_offsets():
     chance = random.Random(0)
-    texts = ["".join(chance.choices("ab s'’-.1,_ é東😀\u0301\t\u200b", k=chance.randint(0, 30))) for _ in range(500)]
+    texts = [
+        "".join(chance.choices("ab s'’-.1,_ é東😀\u0301\t\u200b", k=chance.randint(0, 30)))
+        for _ in range(500)
+    ]
     tokens = Tokenizer().split_all(pl.Series(texts))
     for index, text in enumerate(texts):
         spans = tokens.filter(sentence=index).select("start", "end").rows()
@@ -37,11 +40,26 @@ def test_tokens_cover_all_visible_text_at_their_offsets():
 def test_a_typed_sentence_is_split_as_a_tokenised_corpus_is():
     known = {"do", "n't", "well", "-", "known", "e-mail", "mr.", "it", "."}
     tokens = Tokenizer().split("Don't e-mail well-known Mr. it.", known.__contains__)
-    assert [token.form for token in tokens] == ["do", "n't", "e-mail", "well", "-", "known", "mr.", "it", "."]
+    assert [token.form for token in tokens] == [
+        "do",
+        "n't",
+        "e-mail",
+        "well",
+        "-",
+        "known",
+        "mr.",
+        "it",
+        ".",
+    ]
 
 
 def test_lemmas_follow_the_corpus():
     counts = {"leave": 9, "leaving": 4, "numbers": 30, "numb": 1}
-    assert choose_lemmas(["left", "number", "mice", "qq"], counts, "en") == ["leave", "number", "mouse", "qq"]
+    assert choose_lemmas(["left", "number", "mice", "qq"], counts, "en") == [
+        "leave",
+        "number",
+        "mouse",
+        "qq",
+    ]
     assert choose_lemmas(["häuser"], {}, "de") == ["haus"]
     assert inflected_like("go", "walked", "VERB", "en") == "went"
