@@ -66,6 +66,10 @@ def answers(
                 progress.advance(len(indices))
 
 
+def uses_fit(workspace: Workspace, method: Method) -> bool:
+    return workspace.kind == "masked" and method.name in ("default", "context-only")
+
+
 def _group(workspace: Workspace, group: list[Question], method: Method) -> list[pl.DataFrame]:
     database, headword = workspace.database, Headword(group[0].word, [group[0].word])
 
@@ -86,7 +90,7 @@ def _group(workspace: Workspace, group: list[Question], method: Method) -> list[
 
     given = all(asked.item.vector for asked in group)
     fits = None
-    if workspace.kind == "masked" and not given and method.name in ("default", "context-only"):
+    if uses_fit(workspace, method) and not given:
         fits = workspace.fits(
             [asked.slot for asked in group], [asked.candidates for asked in group]
         )

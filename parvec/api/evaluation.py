@@ -1,6 +1,5 @@
 """Runs the benchmark tasks through the same macros that statements use."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from parvec.api.batch import answers, question
+from parvec.api.batch import answers, question, uses_fit
 from parvec.api.guesses import best_lemmas
 from parvec.api.lookup import StoreLookup
 from parvec.api.workspace import Workspace
@@ -76,18 +75,16 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
         {word: inflections(word.lower(), case.item.pos, language) for word in case.candidates}
         for case in cases
     ]
-    known = (
-        set(workspace.model.vocabulary) if workspace.kind == "masked" and not run.vectors else set()
-    )
-    for asked, by_lemma in zip(questions, forms, strict=True):
-        lemmas = [
-            word.lower()
-            for word in by_lemma
-            if lexsub.is_single(word) and not by_lemma[word] & known
-        ]
-        asked.candidates = [
-            inflected_like(word, asked.word, asked.item.pos, language) for word in lemmas
-        ]
+    ranking = [
+        replace(
+            asked,
+            candidates=[
+                inflected_like(word.lower(), asked.word, asked.item.pos, language)
+                for word in filter(lexsub.is_single, by_lemma)
+            ],
+        )
+        for asked, by_lemma in zip(questions, forms, strict=True)
+    ]
     run.prepare(
         word
         for asked, by_lemma in zip(questions, forms, strict=True)
@@ -99,25 +96,30 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
         )
     )
 
-    found: dict[int, lexsub.Answer] = {}
-    for index, scores in answers(workspace, questions, run.method):
-        wanted = [form for some in forms[index].values() for form in some]
-        of_form = dict(scores.filter(pl.col("word").is_in(wanted or [""])).drop_nulls().rows())
-        best = {
-            word: max(of_form.get(f, -math.inf) for f in some)
-            for word, some in forms[index].items()
-        }
-        guesses = best_lemmas(questions[index], scores, lexsub.GUESSES, language)
-        found[index] = lexsub.Answer(
-            guesses, {word: score for word, score in best.items() if score > -math.inf}
-        )
-    ordered = [found[index] for index in range(len(cases))]
+    # Candidates give away the gold. Where scores depend on them, the guesses come from a question
+    # of their own, which has none.
+    apart = uses_fit(workspace, run.method) and not run.vectors
+    turns = [q for pair in zip(questions, ranking, strict=True) for q in pair] if apart else ranking
+    ordered = [lexsub.Answer([], {}) for _ in cases]
+    for turn, scores in answers(workspace, turns, run.method):
+        index, with_candidates = divmod(turn, 2) if apart else (turn, True)
+        if with_candidates:
+            ordered[index].scores = _by_best_form(scores, forms[index])
+        if not (apart and with_candidates):
+            ordered[index].guesses = best_lemmas(questions[index], scores, lexsub.GUESSES, language)
     if run.answers:
         run.save([_answer_row(case, answer) for case, answer in zip(cases, ordered, strict=True)])
     unanswered = sum(not answer.guesses for answer in ordered)
     return lexsub.summarise(cases, ordered, skipped) | (
         {"scored with no answer": unanswered} if unanswered else {}
     )
+
+
+def _by_best_form(scores: pl.DataFrame, forms: dict[str, frozenset[str]]) -> dict[str, float]:
+    wanted = [form for some in forms.values() for form in some]
+    known = dict(scores.filter(pl.col("word").is_in(wanted or [""])).drop_nulls().rows())
+    found = {word: [known[form] for form in some if form in known] for word, some in forms.items()}
+    return {word: max(values) for word, values in found.items() if values}
 
 
 def _answer_row(case: lexsub.Case, answer: lexsub.Answer) -> dict[str, object]:

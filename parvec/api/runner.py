@@ -223,7 +223,8 @@ class Runner:
                     SELECT _context, sum(_part) AS _part FROM :parts JOIN _fillers USING (_filler)
                     WHERE _part > 0 AND (_word = :word OR (:lemmas AND _lemma = :word)) GROUP BY _context)
                 SELECT _context AS context_id, _part / sum(_part) OVER () AS share, coalesce(before, '') AS before,
-                    coalesce(target, '(your sentence)') AS target, coalesce(after, '') AS after
+                    coalesce(target, '') AS target,
+                    CASE WHEN _context IS NULL THEN '(the sentence that you gave)' ELSE coalesce(after, '') END AS after
                 FROM _giving LEFT JOIN _lines(:headword, TRUE, among := (SELECT list(_context) FROM _giving))
                     ON context_id = _context
                 ORDER BY share DESC, _context""",

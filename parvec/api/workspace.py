@@ -21,9 +21,8 @@ from parvec.store.database import Database
 QUERY_FILLERS = 1_000
 SCORES = {"word": pl.String, "score": pl.Float64}
 VECTOR = pa.list_(pa.struct({"word": pa.string(), "logprob": pa.float32()}))
-FIT = pa.list_(
-    pa.struct({"word": pa.string()} | dict.fromkeys(("masked", "echo", "likeness"), pa.float32()))
-)
+_FEATURES = ("masked", "echo", "likeness", "closeness")
+FIT = pa.list_(pa.struct({"word": pa.string()} | dict.fromkeys(_FEATURES, pa.float32())))
 _WORTH_A_CHECK = 100_000  # contexts, beyond which the free disk is checked first
 Value = TypeVar("Value")
 
@@ -38,13 +37,8 @@ class Workspace:
         self._remembered: dict[Hashable, Any] = {}
         self._hot: list[str] = []
         self._define("slot", self._slot, 2, "STRUCT(word VARCHAR, logprob FLOAT)[]", VECTOR)
-        self._define(
-            "fit",
-            self._fit,
-            3,
-            "STRUCT(word VARCHAR, masked FLOAT, echo FLOAT, likeness FLOAT)[]",
-            FIT,
-        )
+        fit = f"STRUCT(word VARCHAR, {' FLOAT, '.join(_FEATURES)} FLOAT)[]"
+        self._define("fit", self._fit, 3, fit, FIT)
         self.refresh()
 
     def refresh(self) -> bool:

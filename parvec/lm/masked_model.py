@@ -9,12 +9,15 @@ import numpy as np
 import polars as pl
 import torch
 
+from parvec.lm.closeness import closeness
 from parvec.lm.pretrained import Pretrained
 from parvec.lm.protocol import Fillers, Slot, normalised
-from parvec.text.lemmas import in_dictionary
+from parvec.text.lemmas import are_forms, in_dictionary, inflections
 from parvec.text.tokens import Tokenizer
 
 _LONGEST_SLOT = 32  # pieces of a target or candidate that are looked at
+_SHORTLIST = 20
+_LIKENESS_IN_SHORTLIST = 30  # its weight against the log probabilities
 
 
 def masked_vocabulary(
@@ -59,6 +62,7 @@ class MaskedModel:
     def __init__(self, pretrained: Pretrained, vocabulary: pl.Series, tokenizer: Tokenizer) -> None:
         self.vocabulary = vocabulary
         self._pretrained = pretrained
+        self._tokenizer = tokenizer
         self._ids = {word: index for index, word in enumerate(vocabulary)}
         # The pieces that spell each word, such as "coach" and "Coach", with the plainest first.
         spellings = sorted(
@@ -100,6 +104,8 @@ class MaskedModel:
         `masked`    its log probability with the slot masked
         `echo`      the same after an unmasked copy of the sentence
         `likeness`  the cosine of its output embedding to the target's, both centred
+        `closeness` the same for its states in this slot. That costs a pass a word, so it is found
+                    for the candidates or else for a shortlist, and the rest get the least of those.
         """
         mask = self._pretrained.mask
         cuts = [cut.within(self._echo_room) for cut in self._cut(slots)]
@@ -109,17 +115,49 @@ class MaskedModel:
         likeness = targets @ self._embeddings.T
         columns = torch.stack([masked, echo, likeness], dim=1).cpu().numpy()
         frames = []
-        for values, longer, target in zip(
-            columns, self._longer(cuts, candidates), targets, strict=True
-        ):
-            frame = pl.DataFrame(dict(zip(("masked", "echo", "likeness"), values, strict=True)))
+        for index, longer in enumerate(self._longer(cuts, candidates)):
+            frame = pl.DataFrame(columns[index], ["masked", "echo", "likeness"], orient="col")
             frame = frame.select(self.vocabulary.alias("word"), pl.all())
             rows = [
-                (word, fit, fit, float(self._embedding(pieces) @ target))
+                (word, fit, fit, float(self._embedding(pieces) @ targets[index]))
                 for word, pieces, fit in longer
             ]
-            frames.append(pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")]))
+            frame = pl.concat([frame, pl.DataFrame(rows, frame.schema, orient="row")])
+            frames.append(self._with_closeness(frame, slots[index], cuts[index], candidates[index]))
         return frames
+
+    def _with_closeness(
+        self, frame: pl.DataFrame, slot: Slot, cut: _Cut, candidates: Sequence[str]
+    ) -> pl.DataFrame:
+        promise = pl.col("masked") + pl.col("echo") + _LIKENESS_IN_SHORTLIST * pl.col("likeness")
+        language, target = self._tokenizer.language, slot.text[slot.start : slot.end]
+        if candidates:  # with each one's most promising form, for AS LEMMAS
+            forms = {word: inflections(word, None, language) for word in candidates}
+            known = frame.filter(pl.col("word").is_in([f for some in forms.values() for f in some]))
+            ranked = known.sort(promise, descending=True)["word"].to_list()
+            best = (next((w for w in ranked if w in some), word) for word, some in forms.items())
+            words = list(dict.fromkeys([*candidates, *best]))
+        else:
+            ranked = frame.top_k(_SHORTLIST + 8, by=promise).sort(promise, descending=True)["word"]
+            own = self._tokenizer.word(target)
+            words = [word for word in ranked if not are_forms(word, own, language)][:_SHORTLIST]
+        # Where the target has a capital, so would the word in its place.
+        written = (word.capitalize() if target.istitle() else word for word in words)
+        pieces = [self._pretrained.pieces(word)[0][:_LONGEST_SLOT] for word in written]
+        found = closeness(
+            self._pretrained,
+            cut.pieces[: cut.start],
+            cut.pieces[cut.end :],
+            [
+                cut.pieces[cut.start : cut.end],
+                *(some or [self._pretrained.mask] for some in pieces),
+            ],
+        )
+        return frame.with_columns(
+            closeness=pl.col("word").replace_strict(
+                words, found, default=found.min(initial=1), return_dtype=pl.Float32
+            )
+        )
 
     def _longer(
         self, cuts: list[_Cut], candidates: Sequence[Sequence[str]]

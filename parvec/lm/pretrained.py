@@ -1,7 +1,7 @@
 """A Hugging Face masked model, reduced to what parvec uses: pieces in, hidden states out."""
 
-import hashlib
 import re
+import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from parvec.errors import ParvecError, Span, UsageError, require
+from parvec.lm.hub import locate
 from parvec.progress import Progress
 
 _LONGEST = 512  # pieces, even if the model takes more
@@ -46,7 +47,8 @@ class Pretrained:
         self.bias = bias.detach().float().to(device)
         layer.register_forward_pre_hook(self._capture)
         self._captured: Any = None
-        self._model = model.to(device, _precision(torch, device)).eval()
+        self._model = model.to(device, _precision(torch, device)).eval().requires_grad_(False)
+        self._lock = threading.Lock()  # sessions share a loaded model
 
     def _capture(self, layer: Any, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
         self._captured = inputs[0]
@@ -75,31 +77,61 @@ class Pretrained:
         states: list[Any] = [None] * len(inputs)
         first = len(self._opening)
         for batch in self._batches(inputs):
-            rows = [[*self._opening, *inputs[i], *self._closing] for i in batch]
             spans = [probes[i] if probes else () for i in batch]
-            width = max(len(row) + len(some) for row, some in zip(rows, spans, strict=True))
-            ids = torch.full((len(rows), width), self.tokenizer.pad_token_id or 0)
-            seen = torch.zeros(len(rows), width, dtype=torch.long)
-            for index, (row, some) in enumerate(zip(rows, spans, strict=True)):
-                ids[index, : len(row) + len(some)] = torch.tensor(row + [self.mask] * len(some))
-                seen[index, : len(row)] = 1
-            arguments = {"input_ids": ids, "attention_mask": seen}
-            if any(spans):
-                arguments |= self._probing(seen, [len(row) for row in rows], spans)
-            with torch.inference_mode():
-                self._model(**{name: value.to(self.device) for name, value in arguments.items()})
-            if self._captured is None:
+            with self._lock:
+                self._model(**self._arguments([inputs[i] for i in batch], spans))
+                captured = self._captured
+            if captured is None:
                 raise ParvecError("parvec cannot reach the output layer of this kind of model")
-            for index, row, some, state in zip(
-                batch, rows, spans, self._captured.float(), strict=True
-            ):
+            for index, some, state in zip(batch, spans, captured.float(), strict=True):
+                end = first + len(inputs[index])
                 states[index] = torch.cat(
-                    [state[first : first + len(inputs[index])], state[len(row) :][: len(some)]]
+                    [state[first:end], state[end + len(self._closing) :][: len(some)]]
                 )
         return states
 
+    def middle_states(self, inputs: Sequence[Sequence[int]]) -> list[Any]:
+        """For each input, the states of the middle third of the layers: by layer, then by piece."""
+        import torch
+
+        depth, first = self._model.config.num_hidden_layers, len(self._opening)
+        low, high = depth // 3 + 1, max(2 * depth // 3, depth // 3 + 1)
+        stacks = (m for m in self._model.modules() if isinstance(m, torch.nn.ModuleList))
+        states: list[Any] = [None] * len(inputs)
+        with self._lock:
+            layers = next((m for m in stacks if len(m) == depth), torch.nn.ModuleList())
+            unused = layers[high:]
+            del layers[high:]  # they would cost half as much again
+            try:
+                for batch in self._batches(inputs):
+                    arguments = self._arguments([inputs[i] for i in batch], [()] * len(batch))
+                    found = self._model.base_model(**arguments, output_hidden_states=True)
+                    stacked = torch.stack(found.hidden_states[low : high + 1], dim=1).float()
+                    for index, state in zip(batch, stacked, strict=True):
+                        states[index] = state[:, first : first + len(inputs[index])]
+            finally:
+                layers.extend(unused)
+        return states
+
+    def _arguments(
+        self, inputs: Sequence[Sequence[int]], spans: Sequence[Sequence[Span]]
+    ) -> dict[str, Any]:
+        import torch
+
+        rows = [[*self._opening, *pieces, *self._closing] for pieces in inputs]
+        width = max(len(row) + len(some) for row, some in zip(rows, spans, strict=True))
+        ids = torch.full((len(rows), width), self.tokenizer.pad_token_id or 0)
+        seen = torch.zeros(len(rows), width, dtype=torch.long)
+        for index, (row, some) in enumerate(zip(rows, spans, strict=True)):
+            ids[index, : len(row) + len(some)] = torch.tensor(row + [self.mask] * len(some))
+            seen[index, : len(row)] = 1
+        arguments = {"input_ids": ids, "attention_mask": seen}
+        if any(spans):
+            arguments |= self._probing(seen, [len(row) for row in rows], spans)
+        return {name: value.to(self.device) for name, value in arguments.items()}
+
     def _probing(
-        self, seen: Any, lengths: list[int], spans: list[Sequence[Span]]
+        self, seen: Any, lengths: list[int], spans: Sequence[Sequence[Span]]
     ) -> dict[str, Any]:
         import torch
 
@@ -179,7 +211,7 @@ def load_pretrained(name: str, revision: str | None, device: str | None) -> Pret
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         place = _device(torch, device)
-        folder, found = _locate(name, revision)
+        folder, found = locate(name, revision)
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 folder, trust_remote_code=False, split_special_tokens=True
@@ -196,58 +228,3 @@ def load_pretrained(name: str, revision: str | None, device: str | None) -> Pret
         if tokenizer.mask_token_id is None or report["missing_keys"]:
             raise ParvecError(f"{name} has no trained head that predicts a masked word")
         return Pretrained(tokenizer, model, place, found)
-
-
-def _locate(name: str, revision: str | None) -> tuple[Path, str]:
-    """The folder of a model's files, and its revision: a commit, or a checksum of the weights."""
-    folder = Path(name)
-    if not folder.is_absolute():
-        folder = _download(name, revision)
-        return folder, folder.name
-
-    digest = hashlib.sha256()
-    weights = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
-    for path in weights:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    if not weights or revision not in (None, digest.hexdigest()):
-        raise ParvecError(
-            f"{name} does not hold {'the model that the store was made with' if revision else 'a model'}",
-            "put the model there, or name another: parvec ingest --retrain --lm MODEL",
-        )
-    return folder, digest.hexdigest()
-
-
-def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
-
-    small = ["*.json", "*.txt", "*.model"]
-    # A recorded revision cannot change, so the hub is asked only if the files are not here.
-    attempts = [
-        (local, w)
-        for local in ([True, False] if revision else [False])
-        for w in ("*.safetensors", "pytorch_model*.bin")
-    ]
-    reason = "it has no weights"
-    for local, weights in attempts:
-        try:
-            folder = Path(
-                snapshot_download(
-                    name,
-                    revision=revision,
-                    allow_patterns=[*small, weights],
-                    ignore_patterns=["*/*"],
-                    local_files_only=local,
-                    etag_timeout=10,
-                )
-            )
-        except Exception as error:  # the hub's errors have no common class
-            reason = str(error).strip().partition("\n")[0][:200]
-            continue
-        if any(folder.glob(weights)):
-            return folder
-    pinned = f" --revision {revision}" if revision else ""
-    raise ParvecError(
-        f'"{name}" is not a file or folder, and the Hugging Face hub does not give it ({reason})',
-        f"check the name; with a connection, run: hf download {name}{pinned}",
-    )

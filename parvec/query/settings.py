@@ -68,16 +68,27 @@ SETTINGS = {
     ),
     "keep_target": Definition(_BOOLEAN, "the word and its forms stay in its vectors", "false"),
     "corpus_weight": Definition(
-        _WEIGHT, "masked models: the weight of equation 4", "getvariable('_blend')[1]"
+        _WEIGHT, "masked models: the weight of equation 4", "getvariable('_blend').corpus"
     ),
     "masked_weight": Definition(
-        _WEIGHT, "masked models: the weight of fit with the word hidden", "getvariable('_blend')[2]"
+        _WEIGHT,
+        "masked models: the weight of fit with the word hidden",
+        "getvariable('_blend').masked",
     ),
     "echo_weight": Definition(
-        _WEIGHT, "masked models: the same, after a copy of the sentence", "getvariable('_blend')[3]"
+        _WEIGHT,
+        "masked models: the same, after a copy of the sentence",
+        "getvariable('_blend').echo",
     ),
     "likeness_weight": Definition(
-        _WEIGHT, "masked models: the weight of nearness to the target", "getvariable('_blend')[4]"
+        _WEIGHT,
+        "masked models: the weight of nearness to the target",
+        "getvariable('_blend').likeness",
+    ),
+    "closeness_weight": Definition(
+        _WEIGHT,
+        "masked models: the same, once the word is in the slot",
+        "getvariable('_blend').closeness",
     ),
     "window": Definition(
         _WINDOW, "bow, cbow, nmf, lda: the words on each side that count", "'8; 5 for nmf and lda'"
@@ -105,7 +116,7 @@ SETTINGS = {
 
 WEIGHING = ("weights", "shift", "reliable", "keep_target")
 AVERAGING = ("nearest", "sharpen", "include_query")
-BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight")
+BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight", "closeness_weight")
 _FAMILIES = {
     "default": (*WEIGHING, *AVERAGING, *BLENDING),
     "substitutes": (*WEIGHING, *AVERAGING),

@@ -43,7 +43,8 @@ _LOOKUPS = {
     "ORDER BY count DESC, word LIMIT 30",
     "table": "SELECT view_name FROM duckdb_views() WHERE NOT internal "
     "UNION SELECT table_name FROM duckdb_tables() ORDER BY 1",
-    "column": "SELECT DISTINCT column_name FROM duckdb_columns() WHERE NOT internal AND table_name[1] <> '_' ORDER BY 1",
+    "column": "SELECT DISTINCT column_name FROM duckdb_columns() WHERE NOT internal "
+    "AND table_name[1] <> '_' ORDER BY 1",
     "field": f"SELECT column_name FROM (DESCRIBE documents) UNION ALL SELECT unnest({_LINE_FIELDS})",
     "macro": "SELECT function_name || '(' FROM duckdb_functions() WHERE NOT internal UNION SELECT 'slot(' ORDER BY 1",
 }

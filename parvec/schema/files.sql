@@ -28,10 +28,10 @@ FROM _read('fillers') WHERE logprior IS NOT NULL;
 -- Default settings, by kind of model. docs/quality.md says how they were chosen.
 SET VARIABLE _neural = coalesce((getvariable('_manifest') ->> '$.model.kind') = 'masked', false);
 SET VARIABLE _weights = CASE WHEN getvariable('_neural') THEN 'cond' ELSE 'ppmi' END;
-SET VARIABLE _shift = CASE WHEN getvariable('_neural') THEN 0 ELSE 1 END;
-SET VARIABLE _sharpen = CASE WHEN getvariable('_neural') THEN 4 ELSE 1 END;
+SET VARIABLE _shift = CASE WHEN getvariable('_neural') THEN 0 ELSE 2 END;
+SET VARIABLE _sharpen = CASE WHEN getvariable('_neural') THEN 4 ELSE 0.75 END::DOUBLE;
 SET VARIABLE _reliable = false;
-SET VARIABLE _blend = [0.5, 0.5, 0.5, 15];  -- corpus, masked, echo, likeness
+SET VARIABLE _blend = {corpus: 0.5, masked: 0.5, echo: 0.5, likeness: 7, closeness: 30};
 SET VARIABLE _clusters = from_json(coalesce(getvariable('_manifest') -> '$.trained.clusters', '{"weights": "ppmi"}'),
     '{"weights": "VARCHAR", "shift": "DOUBLE", "keep_target": "BOOLEAN"}');
 

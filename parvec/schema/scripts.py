@@ -5,7 +5,7 @@ from importlib.resources import files
 
 # What nearly every statement needs, then what is loaded only when a statement may use it.
 CORE = ("views", "vectors", "paraphrase")
-FURTHER = ("text", "similarity", "latent", "senses", "change")
+FURTHER = ("text", "similarity", "windows", "rankings", "latent", "senses", "change")
 
 
 @cache

@@ -1,0 +1,117 @@
+import csv
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import openpyxl
+import polars as pl
+import pytest
+from rich.cells import cell_len
+
+from parvec import ParvecError
+from parvec.output.formats import write_rows
+from parvec.output.rows import Rows
+from parvec.output.table import Screen, table_lines
+
+WORDS = ["null", "NA", "007", "1e5", "-", "-3", 'a "b", c', "two\nlines", "tab\there", "東京", ""]
+FORMULAS = ["=SUM(A1)", "+cmd|x", "-2+3", "@name"]
+
+
+def written(name, words):
+    write_rows(Rows.of(pl.DataFrame({"word": words, "n": range(len(words))})), name)
+    return Path(name)
+
+
+def delimited(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        delimiter = "," if path.suffix == ".csv" else "\t"
+        return [row["word"] for row in csv.DictReader(file, delimiter=delimiter)]
+
+
+def sheet(path):
+    cells = [row[0] for row in openpyxl.load_workbook(path).active.iter_rows(min_row=2)]
+    assert {cell.data_type for cell in cells} <= {"s", "inlineStr"}
+    return [cell.value or "" for cell in cells]
+
+
+READERS = {
+    "csv": delimited,
+    "tsv": delimited,
+    "jsonl": lambda p: [json.loads(line)["word"] for line in p.read_bytes().splitlines()],
+    "parquet": lambda path: pl.read_parquet(path)["word"].to_list(),
+    "xlsx": sheet,
+}
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_words_come_back_unchanged_and_are_never_formulas(suffix):
+    guard = "'" if suffix in ("csv", "tsv") else ""
+    found = READERS[suffix](written(f"a.{suffix}", WORDS + FORMULAS))
+    assert found == WORDS + [guard + formula for formula in FORMULAS]
+
+
+def test_markdown_keeps_its_cells():
+    assert written("a.md", ["a|b", "*x*\ny"]).read_text().splitlines()[2:] == [
+        r"| a\|b | 0 |",
+        r"| \*x\*<br>y | 1 |",
+    ]
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_a_failure_midway_leaves_the_old_file(suffix):
+    path = written(f"a.{suffix}", ["old"])
+    rows = Rows.of(pl.DataFrame({"word": ["new"]}))
+
+    def failing(batches):
+        yield from batches
+        raise ParvecError("stopped")
+
+    with pytest.raises(ParvecError, match="stopped"):
+        write_rows(Rows(rows.schema, failing(rows.batches)), path)
+    assert READERS[suffix](path) == ["old"]
+    assert list(Path().iterdir()) == [path]
+
+
+def test_nothing_is_written_into_a_store(db, store):
+    Path("link").symlink_to(store / "data")
+    for statement in (
+        "PARAPHRASE coach INTO 'parvec-store/a.csv'",
+        "PARAPHRASE coach INTO 'link/a.parquet'",
+        "COPY (FROM words) TO 'parvec-store/manifest.json'",
+    ):
+        with pytest.raises(ParvecError, match="inside the store"):
+            db.query(statement)
+    assert db.check().is_empty()
+
+
+@pytest.mark.parametrize("width", [40, 61, 100])
+def test_a_concordance_is_aligned_and_fits(width):
+    before = ["東京の駅で" * 9, "a", "e\u0301" * 70, "bell\x07\x1b[31m"]
+    frame = pl.DataFrame({"before": before, "target": ["coach"] * 4, "after": before[::-1]})
+    lines = list(table_lines(Rows.of(frame), Screen(width, colour=False)))[2:]
+    assert len({cell_len(line.partition("coach")[0]) for line in lines}) == 1
+    assert max(map(cell_len, lines)) <= width
+    assert all(line.isprintable() for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("statement", "label"),
+    [
+        ("PARAPHRASE coach", "trainer"),
+        ("SENSES coach WITH k = 2", "share"),
+        ("SENSES mouse BY year // 100 * 100 WITH k = 2", "1900"),
+        ("CHANGE mouse BY year // 100", "Jensen-Shannon distance"),
+        ("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 3", "mouse"),
+    ],
+)
+def test_plots(shared_db, extra, statement, label):
+    extra("matplotlib")
+    shared_db.query(f"{statement} INTO 'a.svg'; {statement} INTO 'a.png'")
+    assert label in [text.strip() for text in ElementTree.parse("a.svg").getroot().itertext()]
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_lines_cannot_be_drawn(shared_db):
+    with pytest.raises(ParvecError, match="cannot be drawn"):
+        shared_db.query("CONTEXTS coach INTO 'a.png'")
+    assert not list(Path().glob("*.png"))
