@@ -93,7 +93,7 @@ class Runner:
     def explained(self, sql: str = "", typed: list[Typed] | None = None) -> Iterator[None]:
         self.workspace.failure = None
         try:
-            with interruptible():
+            with interruptible(self.database.connection):
                 yield
         except (duckdb.Error, pa.ArrowException, OSError) as error:
             if (failure := self.workspace.failure) is not None:
@@ -127,11 +127,11 @@ class Runner:
         )
 
     def _streamed(self, reader: pa.RecordBatchReader, sql: str, typed: list[Typed]) -> Rows:
-        def batches() -> Iterator[pa.RecordBatch]:
+        def read() -> pa.RecordBatch | None:
             with self.explained(sql, typed):
-                yield from reader
+                return next(reader, None)
 
-        rest = batches()
+        rest = iter(read, None)
         first = list(islice(rest, 1))  # most errors come now, before any output
         return Rows(reader.schema, chain(first, rest))
 

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from parvec.ingest.subvecs import Instance, Vector, is_instance, read_instance, read_subvecs
+from parvec.progress import log
 from parvec.text.files import Source
 from parvec.text.records import json_records, parquet_records
 from parvec.text.slots import Place
@@ -63,16 +65,26 @@ def _two_tags(name: str) -> tuple[str, str, str]:
     return re.sub(r"\.[nvar]$", "", lemma), dot, tag
 
 
+def benchmark_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """SemEval's and CoInCo's published files have a few stray bytes, which must not stop a run."""
+    warned = False
+    for number, line in replace(source, errors="replace").lines():
+        if "\ufffd" in line and not warned:
+            warned = True
+            log.warning(
+                "%s, line %d: some words are not UTF-8; see --encoding", source.name, number
+            )
+        yield number, line
+
+
 def read_items(source: Source) -> list[Item]:
     if source.suffix == ".subvecs":
         items = [from_instance(*pair) for pair in read_subvecs(source)]
     elif source.suffix in (".jsonl", ".ndjson", ".json", ".parquet"):
         records = parquet_records(source) if source.suffix == ".parquet" else json_records(source)
         items = from_records(source, records)
-    elif source.suffix == ".preprocessed" or any(
-        is_instance(line) and "." in line.split("\t")[0] for _, line in source.lines()
-    ):
-        lines = [(number, line) for number, line in source.lines() if line.strip()]
+    elif source.suffix == ".preprocessed" or _has_instances(source):
+        lines = [(number, line) for number, line in benchmark_lines(source) if line.strip()]
         first = next(
             (i for i, (_, line) in enumerate(lines) if line.strip().count("\t") > 1), 0
         )  # after any title
@@ -82,6 +94,11 @@ def read_items(source: Source) -> list[Item]:
     if not items:
         raise source.error("found no items")
     return items
+
+
+def _has_instances(source: Source) -> bool:
+    head = islice(replace(source, errors="replace").lines(), 100)
+    return any(is_instance(line) and "." in line.split("\t")[0] for _, line in head)
 
 
 def from_records(source: Source, records: Iterable[tuple[int, dict[str, Any]]]) -> list[Item]:

@@ -5,11 +5,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
-from parvec.evaluate.items import Item, place_at, read_items
-from parvec.progress import log
+from parvec.evaluate.items import Item, benchmark_lines, place_at, read_items
 from parvec.text.files import Source
 from parvec.text.lemmas import lemma_as
 from parvec.text.tables import tab_cells
@@ -66,16 +65,7 @@ def _pool(name: str) -> str:
 
 
 def _plain_lines(source: Source) -> Iterator[tuple[int, str]]:
-    # CoInCo's published gold has a few stray bytes, which should not stop an evaluation.
-    warned = False
-    for number, line in replace(source, errors="replace").lines():
-        if "\ufffd" in line and not warned:
-            warned = True
-            log.warning(
-                "%s, line %d: words that are not UTF-8 match no guess; see --encoding",
-                source.name,
-                number,
-            )
+    for number, line in benchmark_lines(source):
         if text := " ".join(tab_cells(line)).strip(",; "):
             yield number, unicodedata.normalize("NFC", text)
 

@@ -134,6 +134,10 @@ def _syntax_error(
         return ParvecError(
             "this quote is never closed", "inside text, write a quote twice", found.span()
         )
+    if typed.upper() == "IN" and "IN" in expected and not body[found.end() :].strip():
+        return ParvecError(
+            "the statement ends where a sentence should follow", example, found.span()
+        )
     if typed.upper() == "IN" and "IN" in expected:
         return ParvecError("IN needs a sentence in quotes, or #id", example, found.span())
     if "TOP" in expected and not {"SQL", "NUMBER", "WORD"} & expected:

@@ -85,14 +85,15 @@ COMMENT ON MACRO TABLE window_paraphrase IS 'Equation 4 with contexts compared b
 CREATE OR REPLACE TEMP MACRO _pseudo_word(
     _chosen_table, members, similarity, window_size := 8, terms := 'tfidf', weights := 'ppmi', shift := 0
 ) AS TABLE
-WITH _merged AS MATERIALIZED (
+WITH _weighed AS (
     SELECT _context AS _row, _filler, _weigh(ln(sum(exp(_logprob))) - _prior, _prior, weights, shift) AS _weight
     FROM _entries(members) SEMI JOIN query_table(_chosen_table) USING (_context)
     JOIN (
         SELECT _word, min(_filler) OVER _same AS _filler, ln(sum(exp(_logprior)) OVER _same) AS _prior FROM _fillers
         WINDOW _same AS (PARTITION BY CASE WHEN list_contains(members, _word) THEN -1 ELSE _filler END)
     ) USING (_word)
-    GROUP BY _context, _filler, _prior HAVING _weight > 0),
+    GROUP BY _context, _filler, _prior),
+_merged AS MATERIALIZED (FROM _weighed WHERE _weight > 0),
 _queries AS (SELECT _context AS _row FROM query_table(_chosen_table) WHERE _is_query),
 _q AS (SELECT _row AS _query, _filler, _weight FROM _merged SEMI JOIN _queries USING (_row)),
 _n AS (FROM _lengths('_merged')),

@@ -45,7 +45,7 @@ def fit_nmf(
                 w,
                 h,
                 k,
-                init="random" if w is None else "custom",
+                init="nndsvdar" if w is None else "custom",
                 solver="mu",
                 beta_loss="kullback-leibler",
                 max_iter=steps,

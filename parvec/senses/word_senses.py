@@ -1,21 +1,13 @@
-"""Clusters a word's contexts into its senses."""
+"""Finds a word's senses when they are first asked for, and stores them."""
 
-from typing import Any
-
-import numpy as np
 import polars as pl
 
 from parvec.errors import ParvecError
 from parvec.ingest.lexicon import read_frame
-from parvec.lm.arrays import Array
-from parvec.senses.kmeans import spherical_kmeans, unit_rows, weight_matrix
+from parvec.senses.induction import HIDDEN, VISIBLE, find_senses
+from parvec.senses.kmeans import weight_matrix
 from parvec.store.database import Database
 from parvec.store.files import write_table
-
-
-def find_senses(matrix: Any, k: int) -> tuple[Array, Array]:
-    units = unit_rows(matrix)
-    return spherical_kmeans(units, k or 2), np.ones(matrix.shape[0])
 
 
 def ensure_senses(database: Database, targets: list[str], k: int) -> None:
@@ -34,7 +26,9 @@ def ensure_senses(database: Database, targets: list[str], k: int) -> None:
             return
         settings = {"weights": "ppmi", "shift": 0, "reliable": False, "keep_target": False}
         ids, _, matrix = weight_matrix(database, targets, settings)
-        labels, typicality = find_senses(matrix, k) if len(ids) else (ids, ids)
+        model = database.manifest.model
+        limits = VISIBLE if model and model.target == "visible" else HIDDEN
+        labels, typicality = find_senses(matrix, k, limits) if len(ids) else (ids, ids)
         found = pl.DataFrame({"context_id": ids, "sense": labels + 1, "typicality": typicality})
         # A context with no weights says nothing, so it goes with the commonest sense.
         rows = contexts.join(found, on="context_id", how="left", maintain_order="left").select(

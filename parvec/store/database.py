@@ -80,7 +80,7 @@ class Database:
             "_manifest": shown.to_json(),
             "_held": json.dumps(held),
         }
-        with interruptible():
+        with interruptible(self.connection):
             for name, value in variables.items():
                 self.connection.execute(f"SET VARIABLE {name} = ?", [value])
             self.connection.execute(script("files"))
@@ -94,12 +94,12 @@ class Database:
         """Defines the views and macros of these scripts; of all scripts if none is named."""
         for name in scripts or FURTHER:
             if name not in self._loaded:
-                with interruptible():
+                with interruptible(self.connection):
                     self.connection.execute(script(name))
                 self._loaded.add(name)
 
     def rows(self, sql: str, parameters: Parameters = None) -> list[tuple[Any, ...]]:
-        with interruptible():
+        with interruptible(self.connection):
             return self.connection.execute(sql, parameters).fetchall()
 
     def value(self, sql: str, parameters: Parameters = None) -> Any:
@@ -108,7 +108,7 @@ class Database:
         return rows[0][0] if rows else None
 
     def table(self, sql: str, parameters: Parameters = None) -> pa.Table:
-        with interruptible():
+        with interruptible(self.connection):
             return self.connection.sql(sql, params=parameters).to_arrow_table()
 
     def frame(self, sql: str, parameters: Parameters = None) -> pl.DataFrame:

@@ -1,8 +1,12 @@
 """DuckDB connections, and what their errors mean."""
 
 import errno
+import signal
+import socket
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -24,11 +28,49 @@ def new_connection(spill: Path, memory: int | None = None) -> Connection:
     return connection
 
 
+_busy: list[Connection] = []  # in the main thread
+
+
+@cache
+def _signal_socket() -> socket.socket:
+    """Where Python is to report signals, for a thread that then interrupts DuckDB.
+
+    DuckDB looks for signals only between tasks, and one task can be a whole query.
+    """
+    listening, reporting = socket.socketpair()
+    reporting.setblocking(False)
+
+    def watch() -> None:
+        while numbers := listening.recv(64):
+            for connection in _busy[-1:] if signal.SIGINT in numbers else ():
+                with suppress(duckdb.Error):
+                    connection.interrupt()
+
+    threading.Thread(target=watch, daemon=True).start()
+    return reporting
+
+
 @contextmanager
-def interruptible() -> Iterator[None]:
-    """Turns DuckDB's reports of Ctrl-C and of a full disk into Python's own."""
+def _watched(connection: Connection) -> Iterator[None]:
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not (usual and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    earlier = signal.set_wakeup_fd(_signal_socket().fileno())
+    _busy.append(connection)
     try:
         yield
+    finally:
+        _busy.remove(connection)
+        signal.set_wakeup_fd(earlier)
+
+
+@contextmanager
+def interruptible(connection: Connection) -> Iterator[None]:
+    """Lets Ctrl-C stop a query, and turns DuckDB's reports of it and of a full disk into Python's."""
+    try:
+        with _watched(connection):
+            yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.IOException as error:
@@ -44,7 +86,7 @@ def interruptible() -> Iterator[None]:
 @contextmanager
 def working_connection(scratch: Path, memory: int) -> Iterator[Connection]:
     """A connection for one step of writing, which spills to disk beyond `memory` bytes."""
-    with interruptible(), new_connection(scratch / "spill", memory) as connection:
+    with new_connection(scratch / "spill", memory) as connection, interruptible(connection):
         yield connection
 
 

@@ -56,8 +56,8 @@ def test_swords(shared_db):
     }
     Path("s.json").write_text(json.dumps(data))
     found = measures(shared_db, "lexsub", "s.json")
-    assert found["F10-acceptable"] == pytest.approx(100 * 2 / (10 + 1))
-    assert found["F10-conceivable"] == pytest.approx(100 * 2 / (10 + 2))
+    assert found["F10-acceptable"] == pytest.approx(100 * 2 / (3 + 1))  # bus, train and tram
+    assert found["F10-conceivable"] == pytest.approx(100 * 2 / (3 + 2))
 
 
 @pytest.mark.parametrize("using", ["default", "paper", "bow"])

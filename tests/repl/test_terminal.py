@@ -68,7 +68,8 @@ def test_asking_completing_and_remembering(terminal):
     repl.type("parap\t", "PARAPHRASE")
     repl.type(" capt\t", "PARAPHRASE captain")
     repl.ask(" TOP 2", "█")
-    assert repl.screen.buffer[2][len("parvec> ")].bold  # the keyword is highlighted
+    typed = next(row for row, line in enumerate(repl.screen.display) if "TOP 2" in line)
+    assert repl.screen.buffer[typed][len("parvec> ")].bold  # the keyword is highlighted
     repl.type("SELECT 6 *\r", "...>")
     repl.ask("7 AS answer;", "42")
     repl.ask("CONTEXTS zebra", r"\x07")

@@ -22,7 +22,7 @@ def test_the_distance_is_jensen_shannons(shared_db):
     }
     for name, others in against.items():
         expected = [
-            None if other is None else jensenshannon(own, other, 2)
+            None if other is None else np.nan_to_num(jensenshannon(own, other, 2))
             for own, other in zip(masses, others, strict=True)
         ]
         found = shared_db.query(f"CHANGE mouse BY year // 50 AGAINST {name}")["distance"]
