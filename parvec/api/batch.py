@@ -26,7 +26,7 @@ class Question:
     item: Item
     word: str  # as the sentence has it
     slot: Slot
-    candidates: list[str] = field(default_factory=list)  # scored even if the model lacks them
+    candidates: list[str] = field(default_factory=list)  # the only words that must get a score
 
 
 def question(workspace: Workspace, item: Item) -> Question:
@@ -56,6 +56,8 @@ def answers(
     ):
         workspace.ensure_vectors(by_word)
     workspace.database.load()
+    if method.family == "latent":
+        _hold_embeddings(workspace, questions, method)
     with Progress("Answering", len(questions)) as progress:
         for word in sorted(by_word):
             for start in range(0, len(by_word[word]), _AT_ONCE):
@@ -66,6 +68,20 @@ def answers(
                 progress.advance(len(indices))
 
 
+def _hold_embeddings(workspace: Workspace, questions: Sequence[Question], method: Method) -> None:
+    """Reads the model's rows once; if all questions have candidates, only those that can matter."""
+    words = {
+        word
+        for asked in questions
+        for word in (asked.word, *asked.slot.before, *asked.slot.after, *asked.candidates)
+    }
+    workspace.database.rows(
+        """CREATE OR REPLACE TEMP TABLE _hot_embeddings AS FROM _embeddings
+        WHERE _model = ? AND (NOT ? OR _word IN (SELECT unnest(?)))""",
+        [method.trained, all(asked.candidates for asked in questions), sorted(words)],
+    )
+
+
 def uses_fit(workspace: Workspace, method: Method) -> bool:
     return workspace.kind == "masked" and method.name in ("default", "context-only")
 
@@ -74,19 +90,25 @@ def _group(workspace: Workspace, group: list[Question], method: Method) -> list[
     database, headword = workspace.database, Headword(group[0].word, [group[0].word])
 
     def scores(ranking: rankings.Ranking, hot: bool = False) -> pl.DataFrame:
-        return database.frame(
-            render(fill("SELECT word, score FROM :scores", scores=ranking.scores(hot)))
-        )
+        query = fill("SELECT word, score FROM :scores", scores=ranking.scores(hot))
+        if method.family == "latent":
+            held = fill("SELECT * FROM _hot_embeddings")
+            query = query.with_("_embeddings", as_=held, materialized=False)
+        return database.frame(render(query))
 
     if method.name == "random":
         return [_shuffled(asked) for asked in group]
-    if not method.in_context:
-        return [scores(rankings.Ranking(headword, method))] * len(group)
     contexts = [
         Context(asked.word, list(asked.slot.before), list(asked.slot.after)) for asked in group
     ]
+    if not method.in_context:
+        wanted = sorted({word for asked in group for word in asked.candidates})
+        return [scores(rankings.Ranking(headword, method, candidates=wanted or None))] * len(group)
     if method.family == "latent":
-        return [scores(rankings.Ranking(headword, method, context)) for context in contexts]
+        return [
+            scores(rankings.Ranking(headword, method, context, candidates=asked.candidates or None))
+            for asked, context in zip(group, contexts, strict=True)
+        ]
 
     given = all(asked.item.vector for asked in group)
     fits = None

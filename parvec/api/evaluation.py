@@ -1,5 +1,6 @@
 """Runs the benchmark tasks through the same macros that statements use."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from parvec.api.batch import answers, question, uses_fit
+from parvec.api.batch import Question, answers, question, uses_fit
 from parvec.api.guesses import best_lemmas
 from parvec.api.lookup import StoreLookup
 from parvec.api.workspace import Workspace
@@ -75,14 +76,17 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
         {word: inflections(word.lower(), case.item.pos, language) for word in case.candidates}
         for case in cases
     ]
+    # As in their source, latent models only rank the candidates; word2vec is the paper's baseline.
+    ranks_only = run.method.family == "latent" and run.method.name != "word2vec"
+
+    def candidates(asked: Question, by_lemma: dict[str, frozenset[str]]) -> list[str]:
+        if ranks_only:
+            return sorted({asked.word}.union(*by_lemma.values()))
+        single = filter(lexsub.is_single, by_lemma if run.method.name != "word2vec" else ())
+        return [inflected_like(w.lower(), asked.word, asked.item.pos, language) for w in single]
+
     ranking = [
-        replace(
-            asked,
-            candidates=[
-                inflected_like(word.lower(), asked.word, asked.item.pos, language)
-                for word in filter(lexsub.is_single, by_lemma)
-            ],
-        )
+        replace(asked, candidates=candidates(asked, by_lemma))
         for asked, by_lemma in zip(questions, forms, strict=True)
     ]
     run.prepare(
@@ -105,14 +109,15 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
         index, with_candidates = divmod(turn, 2) if apart else (turn, True)
         if with_candidates:
             ordered[index].scores = _by_best_form(scores, forms[index])
-        if not (apart and with_candidates):
+        if not (ranks_only or (apart and with_candidates)):
             ordered[index].guesses = best_lemmas(questions[index], scores, lexsub.GUESSES, language)
     if run.answers:
         run.save([_answer_row(case, answer) for case, answer in zip(cases, ordered, strict=True)])
+    measures = lexsub.summarise(cases, ordered, skipped)
+    if ranks_only:
+        return {k: v for k, v in measures.items() if not re.search(r"best|oot|P@1|able$", k)}
     unanswered = sum(not answer.guesses for answer in ordered)
-    return lexsub.summarise(cases, ordered, skipped) | (
-        {"scored with no answer": unanswered} if unanswered else {}
-    )
+    return measures | ({"scored with no answer": unanswered} if unanswered else {})
 
 
 def _by_best_form(scores: pl.DataFrame, forms: dict[str, frozenset[str]]) -> dict[str, float]:

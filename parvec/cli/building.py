@@ -167,7 +167,7 @@ def import_vectors(
 @click.option(
     "--context-words", type=COUNT, metavar="N", help="Columns of the matrix. [default: 3000]"
 )
-@click.option("--vocabulary", type=COUNT, metavar="N", help="Rows of the matrix. [default: 15000]")
+@click.option("--vocabulary", type=COUNT, metavar="N", help="Rows of the matrix. [default: 40000]")
 @click.option("--iterations", type=COUNT, metavar="N", help="[default: 60; 5 epochs for cbow]")
 @click.option("--word2vec", metavar="FILE", help="cbow: read these embeddings instead of training.")
 @click.option(

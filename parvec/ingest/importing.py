@@ -238,7 +238,8 @@ def _commit(
     def column(sql: str) -> list[str]:
         return [word for (word,) in connection.execute(sql).fetchall()]
 
-    fillers, settled = (read_frame(writer.paths(table)[0]) for table in ("fillers", "words"))
+    fillers = read_frame(writer.paths("fillers")[0])
+    settled = read_frame(writer.paths("words")[0]).select("word", "lemma")
     used = column("SELECT DISTINCT unnest(words) FROM new ORDER BY 1")
     vocabulary = list(dict.fromkeys([*fillers["word"], *counts, *used]))
     priors = np.log(np.array([counts.get(word) or UNSEEN for word in vocabulary]) / total)

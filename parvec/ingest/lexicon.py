@@ -72,7 +72,7 @@ def write_lexicon(
     language: str,
     total: int,
 ) -> list[File]:
-    """Both tables. The `settled` words keep their lemmas, on which stored vectors depend."""
+    """Both tables. The `settled` words keep what it gives them, on which stored vectors may depend."""
     known = fillers.select("word", "logprior").drop_nulls()
     words = counts.join(known, on="word", how="full", coalesce=True).with_columns(
         pl.col("count", "quota").fill_null(0),
@@ -80,7 +80,7 @@ def write_lexicon(
         lemma=pl.col("tagged").list.first(),
     )
     if settled is not None:
-        words = words.update(settled.select("word", "lemma"), on="word")
+        words = words.update(settled, on="word")
     open_words = words.filter(pl.col("lemma").is_null())["word"].to_list()
     frequencies = dict(counts.filter(pl.col("count") > 1).select("word", "count").iter_rows())
     chosen = pl.Series(choose_lemmas(open_words, frequencies, language), dtype=pl.String)

@@ -162,6 +162,7 @@ def _commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFram
     """Commits `manifest` with a `words` table to match; priors and lemmas stay as they are."""
     counts = _counts(writer, manifest, jobs)
     fillers, settled = (read_frame(writer.paths(table)[0]) for table in ("fillers", "words"))
+    settled = settled.select("word", "lemma", "logprior")
     total = manifest.model.tokens if manifest.model else manifest.tokens
     lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
     writer.commit(replace(manifest, files=manifest.without("words", "fillers") + lexicon))
@@ -206,7 +207,8 @@ def _build_model(
         Corpus(manifest, counts, writer.paths("sentences"), writer.scratch, jobs)
     )
     fillers = priors(counts, vocabulary, classes=any(file.table == "index" for file in files))
-    settled = read_frame(writer.paths("words")[0]) if fresh else None  # only saves time
+    # Lemmas that were just chosen from the same counts need not be chosen again.
+    settled = read_frame(writer.paths("words")[0])["word", "lemma"] if fresh else None
     files += write_lexicon(
         writer.scratch, counts, fillers, settled, manifest.text.language, manifest.tokens
     )

@@ -63,7 +63,7 @@ CREATE OR REPLACE TEMP MACRO latent_paraphrase(
 SELECT e._word AS word, avg(_dense_similarity(e._vector, t._vector::FLOAT[], similarity)) AS score
 FROM (
     FROM _embeddings WHERE _model = model AND _role = 'word'
-        AND (candidates IS NULL OR list_contains(candidates::VARCHAR[], _word))) e
+        AND (candidates IS NULL OR _word IN (SELECT unnest(candidates::VARCHAR[])))) e
 JOIN _latent(model, headword, near, combine) t USING (_run)
 GROUP BY e._word;
 COMMENT ON MACRO TABLE latent_paraphrase IS 'Words by their similarity to a word among the words near it, averaged over the runs of a trained model. Example: FROM latent_paraphrase(''jam'', near := [''music''])';

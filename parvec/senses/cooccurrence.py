@@ -16,9 +16,8 @@ from parvec.store.files import write_table
 
 WINDOW = 5
 CONTEXT_WORDS = 3_000
-VOCABULARY = 15_000
-_STOP_SHARE = 0.001  # without a list, a word this common is a stop word
-_LEAST_FOR_STOP_WORDS = 20_000  # tokens
+VOCABULARY = 40_000
+_STOP_WORDS, _STOP_COUNT = 100, 500  # in any language: the commonest words, if they are this common
 
 
 @dataclass
@@ -28,26 +27,15 @@ class Matrix:
     counts: Array
 
 
-def content_words(database: Database) -> pl.Series:
-    """The corpus's words, commonest first, without punctuation, numbers and stop words."""
+def ranked_words(database: Database) -> tuple[pl.Series, pl.Series]:
+    """The corpus's content words, commonest first, and its stop words."""
     words = database.frame(
         r"""SELECT _word, _count FROM _words WHERE _count > 0 AND regexp_matches(_word, '^\pL')
         ORDER BY _count DESC, _word"""
     )
-    manifest = database.manifest
-    if manifest.text.language == "en":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        # That list has some content words, such as "interest" and "fire", which are not as common.
-        common = pl.col("_word").is_in(list(ENGLISH_STOP_WORDS)) & (
-            pl.col("_count") > 2e-4 * manifest.tokens
-        )
-        return words.filter(
-            ~common | pl.col("_word").is_in(["interest", "system", "bill", "fire", "name", "part"])
-        )["_word"]
-    if manifest.tokens < _LEAST_FOR_STOP_WORDS:
-        return words["_word"]
-    return words.filter(pl.col("_count") < _STOP_SHARE * manifest.tokens)["_word"]
+    stops = int((words["_count"][:_STOP_WORDS] >= _STOP_COUNT).sum())
+    stops = min(stops, len(words) // 10)
+    return words["_word"][stops:], words["_word"][:stops]
 
 
 def count_matrix(
@@ -61,7 +49,7 @@ def count_matrix(
         .with_row_index()
         .join(words.to_frame("w"), on="w", maintain_order="right")["index"]
     ] = range(len(words))
-    counts = np.zeros(len(words) * len(context_words), np.float64)
+    counts = np.zeros(len(words) * len(context_words), np.int32)
     with Progress("Counting neighbours", len(files)) as progress:
         for file in files:
             for batch in sentence_batches([file]):
@@ -72,13 +60,15 @@ def count_matrix(
                     together = sentences[left] == sentences[right]
                     for row, column in ((rows[left], columns[right]), (rows[right], columns[left])):
                         kept = together & (row >= 0) & (column >= 0)
-                        np.add.at(counts, row[kept] * len(context_words) + column[kept], 1.0)
+                        np.add.at(
+                            counts, row[kept] * len(context_words) + column[kept], np.int32(1)
+                        )
             progress.advance()
-    table = counts.astype(np.float32).reshape(len(words), len(context_words))
+    table = counts.reshape(len(words), len(context_words))
     seen = table.sum(axis=1) > 0
     if not seen.any():
         raise ParvecError("the store has too little text to train on")
-    return Matrix(words.filter(seen), context_words, table[seen])
+    return Matrix(words.filter(seen), context_words, table[seen].astype(np.float32))
 
 
 def positive_pmi(counts: Array, context_share: Array | None = None) -> Array:
@@ -91,8 +81,9 @@ def positive_pmi(counts: Array, context_share: Array | None = None) -> Array:
 
 def hold_plain_vectors(database: Database, wanted: Iterable[str]) -> None:
     """Gives this reader the unreduced PPMI vectors of some words, as the model "svs"."""
-    content = content_words(database)
-    words = content.filter(content.is_in(list(set(wanted))))
+    content, stops = ranked_words(database)
+    words = pl.concat([content, stops])
+    words = words.filter(words.is_in(list(set(wanted))))
     files = [database.path(file) for file in database.manifest.of("sentences")]
     matrix = count_matrix(files, words, content[:CONTEXT_WORDS], WINDOW)
     counts = database.frame("SELECT _word, _count FROM _words")

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,10 @@ from parvec.senses.corpus import embedding_rows
 SENSES = 300
 ITERATIONS = 60
 _ROUND = 10  # iterations between reports of progress
+# The senses are learnt from the first rows, the commonest words. The others are then placed among
+# those senses, in a few steps.
+FITTED, _PLACING = 8_000, 12
+KL = {"solver": "mu", "beta_loss": "kullback-leibler", "tol": 0}
 
 # From counts, k, iterations and a seed: a vector a word, and perhaps one a context word.
 Fit = Callable[[Array, int, int, int, Progress], tuple[Array, Array | None]]
@@ -35,29 +40,27 @@ def fit_nmf(
     from sklearn.decomposition import non_negative_factorization
     from sklearn.exceptions import ConvergenceWarning
 
-    w = h = None
-    for done in range(0, iterations, _ROUND):
-        steps = min(_ROUND, iterations - done)
+    def factorise(rows: Array, steps: int, **start: Any) -> tuple[Array, Array]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             w, h, _ = non_negative_factorization(
-                counts,
-                w,
-                h,
-                k,
-                init="nndsvdar" if w is None else "custom",
-                solver="mu",
-                beta_loss="kullback-leibler",
-                max_iter=steps,
-                tol=0,
-                random_state=seed,
+                rows, n_components=k, max_iter=steps, random_state=seed, **KL, **start
             )
         # A factor on its way to zero would become a denormal number, and slow every product.
-        w[w < 1e-12], h[h < 1e-12] = 0, 0
+        return np.where(w < 1e-12, 0, w), np.where(h < 1e-12, 0, h)
+
+    start: dict[str, Any] = {"init": "nndsvdar"}
+    for done in range(0, iterations, _ROUND):
+        w, h = factorise(counts[:FITTED], steps := min(_ROUND, iterations - done), **start)
+        start = {"init": "custom", "W": w, "H": h}
         progress.advance(steps)
-    assert w is not None and h is not None
-    words, contexts = distributions(w, h)
+    rest = (factorise(rows, _PLACING, H=h, update_H=False)[0] for rows in _rest(counts))
+    words, contexts = distributions(np.vstack([w, *rest]), h)
     return words, contexts.T
+
+
+def _rest(counts: Array) -> Iterator[Array]:
+    return (counts[start : start + FITTED] for start in range(FITTED, len(counts), FITTED))
 
 
 def fit_lda(
@@ -76,21 +79,28 @@ def fit_lda(
         values: Array = np.exp(np.maximum(logs, -30)).astype(np.float32)
         return values
 
-    random = np.random.default_rng(seed)
-    alpha, eta = 50 / k if counts.sum(axis=1).mean() > 1_000 else 1 / k, 0.01
-    documents = (
-        alpha + random.gamma(2, 0.5, (len(counts), k)) * counts.sum(axis=1, keepdims=True) / k
-    )
-    topics = 1 + random.gamma(2, 0.5, (k, counts.shape[1])) * counts.sum(axis=0) / k
-    for _ in range(iterations):
-        theta, beta = expected(documents), expected(topics)
-        documents = alpha + theta * ((counts / (theta @ beta)) @ beta.T)
+    def updated(documents: Array, rows: Array, beta: Array) -> Array:
         theta = expected(documents)
-        topics = eta + beta * (theta.T @ (counts / (theta @ beta)))
+        better: Array = alpha + theta * ((rows / (theta @ beta)) @ beta.T)
+        return better
+
+    random, fitted = np.random.default_rng(seed), counts[:FITTED]
+    alpha, eta = 1 / k, 0.01
+    documents = alpha + random.gamma(2, 0.5, (len(fitted), k)) * fitted.sum(axis=1)[:, None] / k
+    topics = 1 + random.gamma(2, 0.5, (k, fitted.shape[1])) * fitted.sum(axis=0) / k
+    for _ in range(iterations):
+        beta = expected(topics)
+        documents = updated(documents, fitted, beta)
+        theta = expected(documents)
+        topics = eta + beta * (theta.T @ (fitted / (theta @ beta)))
         progress.advance()
-    return documents / documents.sum(axis=1, keepdims=True), (
-        topics / topics.sum(axis=1, keepdims=True)
-    ).T
+    parts, beta = [documents], expected(topics)
+    for rows in _rest(counts):
+        parts.append(np.ones((len(rows), k), np.float32))
+        for _ in range(_PLACING):
+            parts[-1] = updated(parts[-1], rows, beta)
+    documents = np.vstack(parts)
+    return documents / documents.sum(axis=1)[:, None], (topics / topics.sum(axis=1)[:, None]).T
 
 
 def fit_lsa(
@@ -112,7 +122,7 @@ def train_latent(
     """The rows of `embeddings` for a run with each k."""
     with Progress(f"Training {kind}", iterations * len(ks)) as progress:
         for run, k in enumerate(ks):
-            if k > (most := min(matrix.counts.shape)):
+            if k > (most := min(*matrix.counts.shape, FITTED)):
                 log.warning("the matrix allows %d senses at most, not %d", most, k)
             words, contexts = FITS[kind](
                 matrix.counts, min(k, most), iterations, seed + run, progress

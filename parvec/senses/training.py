@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError, UsageError, unknown
@@ -96,7 +97,7 @@ def train_embeddings(writer: Writer, database: Database, options: Training, work
         )
         rows, record = [embedding_rows(kind, 0, "word", *trained)], record | sizes
     else:
-        words = cooccurrence.content_words(database)
+        words, stops = cooccurrence.ranked_words(database)
         record |= {
             "k": list(options.k or [latent.SENSES]),
             "window": options.window or cooccurrence.WINDOW,
@@ -104,8 +105,9 @@ def train_embeddings(writer: Writer, database: Database, options: Training, work
             "vocabulary": min(options.vocabulary or cooccurrence.VOCABULARY, len(words)),
             "iterations": options.iterations or latent.ITERATIONS,
         }
+        targets = pl.concat([words[: record["vocabulary"]], stops])
         matrix = cooccurrence.count_matrix(
-            files, words[: record["vocabulary"]], words[: record["context_words"]], record["window"]
+            files, targets, words[: record["context_words"]], record["window"]
         )
         rows = latent.train_latent(kind, matrix, record["k"], record["iterations"], options.seed)
     file = write_table(writer.scratch, "embeddings", rows, part=kind)

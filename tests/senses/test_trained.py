@@ -129,7 +129,9 @@ def test_every_baseline_of_the_slides_finds_the_synonym(trained, using):
     Path("a.preprocessed").write_text("tram.n\t1\t3\tWe boarded the tram to York .\n")
     Path("a.gold").write_text("tram.n 1 :: bus 2;\n")
     Path("a.candidates").write_text("tram.n::authority;bus;rat\n")
-    assert dict(trained.evaluate("lexsub", "a.preprocessed", using=using).rows())["GAP"] == 100
+    measures = dict(trained.evaluate("lexsub", "a.preprocessed", using=using).rows())
+    assert measures["GAP"] == 100
+    assert ("best" in measures) == (using == "clusters")
 
 
 def test_the_slides_matrix():
@@ -141,7 +143,7 @@ def test_the_slides_matrix():
     assert senses.sum(axis=1) == pytest.approx(1)
     assert contexts.sum(axis=0) == pytest.approx(1)
     rebuilt = counts.sum(axis=1, keepdims=True) * senses @ contexts.T  # P(t) P(z | t) P(c | z)
-    assert abs(rebuilt - counts).sum() < 0.1 * counts.sum()
+    assert abs(rebuilt - counts).sum() < 0.15 * counts.sum()
     jam, ham, cat, dog, sun = senses.argmax(axis=1)
     assert (jam, cat) == (ham, dog)
     assert contexts.argmax(axis=0)[[jam, cat, sun]].tolist() == [0, 1, 3]

@@ -1,0 +1,113 @@
+"""Latent senses, a word's own senses, and change of meaning."""
+
+import json
+import random
+import re
+import warnings
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.decomposition import NMF
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
+from xopen import xopen
+
+import parvec
+from benchmarks.bench import benchmark, timed
+from benchmarks.stages import measure
+from parvec.evaluate.pseudo_words import read_groups
+from parvec.senses import cooccurrence, latent
+from parvec.senses.word_senses import ensure_senses
+from parvec.text.files import Source
+
+_TUNING_GROUPS = 20  # the first pseudo-words helped to set the limits of SENSES
+
+
+@benchmark
+def training(bench):
+    """`parvec train nmf`, against scikit-learn's bare fit of the rows that it factorises"""
+    with bench.store() as db, db._working() as workspace:
+        database = workspace.database
+        words, _ = cooccurrence.ranked_words(database)
+        files = list(map(database.path, database.files("sentences")))
+        columns = words[: cooccurrence.CONTEXT_WORDS]
+        matrix = cooccurrence.count_matrix(files, words[: latent.FITTED], columns, 5)
+        folder = bench.copy(db, "trained")
+    bare = NMF(latent.SENSES, init="nndsvdar", max_iter=latent.ITERATIONS, **latent.KL)
+    with warnings.catch_warnings(action="ignore"):
+        theirs, _ = timed(bare.fit_transform, matrix.counts)
+    yield f"scikit-learn {theirs:.0f} s"
+    for kind in ("nmf", "lda"):
+        ours = measure("train", kind, "--store", folder)["All"]
+        yield f"{kind} {ours['seconds']:.0f} s, {ours['seconds'] / theirs:.1f} times, {ours['memory'] / 1e9:.1f} GB"
+    bench.fresh("trained")
+
+
+def _rand_indices(db, groups):
+    found = []
+    for members in groups:
+        with db._working() as workspace:
+            workspace.ensure_vectors(members)
+            ensure_senses(workspace.database, members, 0)
+        lines = db.query(
+            """SELECT sense, lower(target) AS word, before || ' ' || after AS text
+            FROM context_senses($1) JOIN _lines($1, true) USING (context_id) ORDER BY context_id""",
+            [members],
+        )
+        bags = TfidfVectorizer(stop_words="english").fit_transform(lines["text"])
+        labels = KMeans(len(members), n_init=3, random_state=0).fit_predict(bags)
+        found.append([adjusted_rand_score(lines["word"], s) for s in (lines["sense"], labels)])
+    ours, theirs = np.mean(found, axis=0)
+    return (
+        f"{len(groups)} groups: SENSES {ours:.3f}, k-means on tf-idf with the true k {theirs:.3f}"
+    )
+
+
+def _groups(bench):
+    return read_groups(Source.of(bench.data / "benchmarks/pseudo-words.tsv"))[_TUNING_GROUPS:]
+
+
+@benchmark
+def senses(bench):
+    """adjusted Rand index on the pseudo-words, with the n-gram model"""
+    with bench.store() as db:
+        yield _rand_indices(db, _groups(bench))
+
+
+@benchmark
+def masked_senses(bench):
+    """the same with roberta-base, on every fourth group"""
+    with bench.masked_store() as db:
+        yield _rand_indices(db, _groups(bench)[::4])
+
+
+@benchmark
+def changes(bench):
+    """ten pairs of unrelated words change places in a random half of the addresses since 1950"""
+    source, chance = bench.data / "corpora/sotu.jsonl.xz", random.Random(0)
+    with bench.store("sotu", [source]) as db:
+        pool = db.query(
+            """SELECT target FROM contexts JOIN sentences USING (sentence_id) JOIN documents USING (document_id)
+            WHERE regexp_full_match(target, '[a-z]{4,}') GROUP BY target
+            HAVING count_if(year < 1950) >= 50 AND count_if(year >= 1950) BETWEEN 100 AND 1000 ORDER BY target"""
+        )
+    chosen = chance.sample(pool["target"].to_list(), 20)
+    swaps = dict(zip(chosen, chosen[::-1], strict=True))
+    pattern = re.compile(rf"(?i)\b({'|'.join(swaps)})\b")
+    with xopen(source) as lines, (path := bench.work / "swapped.jsonl").open("w") as file:
+        for record in map(json.loads, lines):
+            record |= {"swapped": record["year"] >= 1950 and chance.random() < 0.5}
+            if record["swapped"]:
+                record["text"] = pattern.sub(lambda word: swaps[word[0].lower()], record["text"])
+            file.write(json.dumps(record | {"coin": chance.random() < 0.5}) + "\n")
+    with parvec.connect(bench.fresh("swapped"), create=True) as db:
+        db.ingest(path, lazy=True)
+        for sides in (
+            "(year >= 1950 AND NOT swapped) AND (swapped)",
+            "(year < 1950) AND (swapped)",
+            "(year < 1950) AND (year >= 1950)",
+            "(coin) AND (NOT coin)",
+        ):
+            rows = db.query(f"CHANGES BETWEEN {sides} TOP 40")
+            hits = rows["word"].is_in(chosen).sum()
+            yield f"{sides}: {hits} of 20 in the top 40; top score {rows['score'][0]:.1f}"
