@@ -23,17 +23,15 @@ def read_pairs(source: Source) -> list[Pair]:
         for n, cells in rows(source, commonest_delimiter(source))
         if not cells[0].startswith("#")
     ]
-    for start, (_, cells) in enumerate(table):
+    header: list[str] = []
+    for start, (_, cells) in enumerate(table):  # noqa: B007 - the data start there
         texts = [i for i, cell in enumerate(cells) if cell and not _NUMBER.fullmatch(cell)][:2]
-        numbers = [
-            i
-            for i, cell in enumerate(cells)
-            if _NUMBER.fullmatch(cell) and texts[1:] and i > texts[1]
-        ]
-        header = [cell.lower() for cell in table[start - 1][1]] if start else []
-        if numbers:
-            rating = next((header.index(name) for name in _RATINGS if name in header), numbers[0])
+        named = [header.index(name) for name in _RATINGS if name in header and header[2:]]
+        numbers = [i for i, c in enumerate(cells) if _NUMBER.fullmatch(c) and i > max(texts or [0])]
+        if len(texts) == 2 and (named or numbers):
+            rating = (*named, *numbers)[0]
             break
+        header = [cell.lower() for cell in cells]
     else:
         raise source.error("found no line with two words and a rating")
     pairs = []

@@ -17,9 +17,12 @@ def read_groups(source: Source) -> list[list[str]]:
     """Lines of a name and the words that stand for its senses, under a header or not."""
     table = list(rows(source, commonest_delimiter(source)))
     headers = [i for i, (_, cells) in enumerate(table) if "senses" in map(column_name, cells)]
+    at = list(map(column_name, table[headers[0]][1])).index("senses") if headers else None
     groups = []
     for number, cells in table[headers[0] + 1 :] if headers else table:
-        members = " ".join(list(filter(None, cells))[1:]).split()
+        members = " ".join(
+            list(filter(None, cells))[1:] if at is None else cells[at : at + 1]
+        ).split()
         if len(set(members)) < 2:
             raise source.error(
                 "expected a name, then two or more words with spaces between them", number

@@ -30,7 +30,10 @@ SELECT key, CASE
         AND try_cast(text AS TIMESTAMP) IS NOT NULL) THEN 'TIMESTAMP'
     WHEN bool_and(type = 'ARRAY' AND json_structure(value) IN ('["VARCHAR"]', '["NULL"]'))
         THEN 'VARCHAR[]'
-    ELSE 'VARCHAR' END
+    ELSE 'VARCHAR' END,
+    -- If it looks meant as a number or a date, a value that shows why it is not one.
+    CASE WHEN avg(regexp_full_match(text, '\W?\pN[\pN\pZ\pP]*|\d+ \pL+ \d{4}')::INTEGER) > 0.5
+        THEN arg_min(text, (try_cast(text AS DOUBLE) IS NOT NULL, document_id)) END
 FROM (SELECT document_id, f.*, f.value ->> '$' AS text FROM everything, json_each(_json) f)
 GROUP BY key ORDER BY min((document_id, id))
 """
@@ -67,7 +70,13 @@ def add_documents(
     if len(fields) > MAX_FIELDS:
         raise ParvecError(f"the documents have {len(fields):,} fields; the limit is {MAX_FIELDS:,}")
     columns, taken = ["*"], set(_OURS)
-    for key, kind in fields:
+    for key, kind, sample in fields:
+        if kind == "VARCHAR" and sample:
+            log.warning(
+                'the field "%s" is kept as text, such as "%s"; try_cast or strptime can convert it',
+                key,
+                sample[:40],
+            )
         name = wanted = column_name(key) or "field"
         while name in taken:
             name = f"meta_{name}"

@@ -54,7 +54,7 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
     counts = None
     if sources:
         spool = spool_documents(
-            read_sources(sources, reading, writer.scratch), writer.scratch, jobs.share
+            read_sources(sources, reading, writer.scratch, jobs), writer.scratch, jobs.share
         )
         if extended := add_text(writer, manifest, spool, limit, jobs)[0]:
             counts = _commit_words(writer, extended, jobs)

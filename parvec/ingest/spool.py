@@ -7,16 +7,18 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from parvec.jobs import Jobs
 from parvec.progress import Progress, counted, log
 from parvec.store.files import new_path
 from parvec.text.documents import Document, Passage, ReadOptions
-from parvec.text.files import Source
+from parvec.text.files import COMPRESSIONS, Source
 from parvec.text.readers import read_documents
 from parvec.text.sentences import MAX_SENTENCE
 
@@ -34,6 +36,7 @@ _DOCUMENTS = pa.schema(
 )
 _BYTES_PER_CHARACTER = 60  # while a chunk is tokenised
 _LARGEST_CHUNK = 12_000_000  # characters
+_UNPACKED_AHEAD = 100_000_000  # bytes; a larger archive is read as it is, to spare the disk
 
 
 @dataclass(frozen=True)
@@ -55,19 +58,33 @@ class Spool:
 
 
 def read_sources(
-    sources: list[Source], options: ReadOptions, scratch: Path
+    sources: list[Source], options: ReadOptions, scratch: Path, jobs: Jobs
 ) -> Iterator[tuple[Source, Iterable[Document]]]:
     with Progress("Reading files", len(sources)) as progress:
-        for source in sources:
-            if source.name == "-" or not source.path.is_file():  # readers may open a file twice
-                copy = new_path(scratch)
-                with copy.open("wb") as file:
-                    piped = sys.stdin.buffer if source.name == "-" else source.path.open("rb")
-                    shutil.copyfileobj(piped, file)
-                name = "standard input" if source.name == "-" else source.name
-                source = replace(source, path=copy, name=name)
+        files = (_as_file(source, scratch) for source in sources)
+        for source in jobs.map(partial(_unpacked, scratch), files):
             yield source, read_documents(source, options)
+            if source.path.parent == scratch:
+                source.path.unlink()
             progress.advance()
+
+
+def _as_file(source: Source, scratch: Path) -> Source:
+    """A pipe is copied, because readers may open a file twice."""
+    if source.name != "-" and source.path.is_file():
+        return source
+    with (copy := new_path(scratch)).open("wb") as file:
+        shutil.copyfileobj(sys.stdin.buffer if source.name == "-" else source.path.open("rb"), file)
+    return replace(source, path=copy, name="standard input" if source.name == "-" else source.name)
+
+
+def _unpacked(scratch: Path, source: Source) -> Source:
+    """Decompressing is most of the work of reading, so other cores do it a few files ahead."""
+    if source.path.suffix not in COMPRESSIONS or source.path.stat().st_size > _UNPACKED_AHEAD:
+        return source
+    with source.binary() as packed, (copy := new_path(scratch)).open("wb") as file:
+        shutil.copyfileobj(packed, file, 1 << 20)
+    return replace(source, path=copy)
 
 
 def spool_documents(

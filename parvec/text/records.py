@@ -71,22 +71,31 @@ def read_delimited(source: Source, options: ReadOptions) -> Iterator[Document]:
     text = column_name(options.text_column)
     # A column is numeric only if all of its cells are, so that a code such as 007 keeps its form.
     types: dict[str, Callable[[str], Any]] = {text: str}
+    point = "[.,]" if table.delimiter == ";" else r"\."  # semicolons go with decimal commas
     for _, row in table:
-        for name, cell in row.items():
+        for name, cell in row.items() if text in row else ():  # not a row of totals or units
             if types.get(name) is not str:
-                kind = _cell_type(cell)
+                kind = _cell_type(cell, point)
                 types[name] = types.get(name, int) if kind is int else kind
     records = (
-        (number, {text: ""} | {name: types[name](cell) for name, cell in row.items()})
+        (
+            number,
+            {name: types[name](cell) for name, cell in row.items()} if text in row else {text: ""},
+        )
         for number, row in table
     )
     return _documents(source, records, options)
 
 
-def _cell_type(cell: str) -> Callable[[str], Any]:
+def _cell_type(cell: str, point: str) -> Callable[[str], Any]:
     if isinstance(number_or_text(cell), int):
         return int
-    return float if re.fullmatch(r"-?(0|[1-9]\d*)\.\d+", cell) and len(cell) < 17 else str
+    real = re.fullmatch(rf"-?(0|[1-9]\d*){point}\d+(E[-+]\d\d)?", cell) and len(cell) < 17
+    return _real if real else str
+
+
+def _real(cell: str) -> float:
+    return float(cell.replace(",", "."))
 
 
 def _documents(

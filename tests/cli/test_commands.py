@@ -106,7 +106,7 @@ def test_the_demo(cli, extra):
     result = cli("demo")
     assert result.status == 0
     money, concern = result.out.split("parvec> ")[1:3]
-    assert "payments" in money
+    assert "tax" in money
     assert "concern" in concern
     assert "concern" not in money
     with parvec.connect() as db:

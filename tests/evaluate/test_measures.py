@@ -75,8 +75,9 @@ def test_pseudo_word_precisions():
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\nbus\ttram\tN\t7.5\t4\nbus\trat\tN\t1\t4\n",
         "bus-n tram-n 7.5\nbus-n rat-n 1\n",
         "My ratings\n\nWORD 1;WORD 2;SCORE\nbus;tram;7,5\n;;\nbus;rat;1\n",
+        "Score,Word 1,Word 2\n7.5,bus,tram\n1,bus,rat\n",
     ],
-    ids=["wordsim", "simlex", "men", "spreadsheet"],
+    ids=["wordsim", "simlex", "men", "spreadsheet", "rating first"],
 )
 def test_layouts_of_rated_pairs(content):
     assert pairs.read_pairs(source("a.txt", content)) == [("bus", "tram", 7.5), ("bus", "rat", 1)]
@@ -96,6 +97,16 @@ def test_layouts_of_rated_pairs(content):
 def test_layouts_of_items(name, content):
     (item,) = read_items(source(name, content))
     assert (item.id, item.place) == ("7", ("A coach, then the coach left.", 18, 23))
+
+
+def test_a_first_pair_without_a_rating_is_not_a_header():
+    with pytest.raises(ParvecError, match="line 2: 'n/a' is not a number"):
+        pairs.read_pairs(source("a.csv", "a,b,score\nbus,tram,n/a\nbus,rat,1\n"))
+
+
+def test_pseudo_words_are_in_the_column_of_senses():
+    groups = source("a.tsv", "senses\tword\tremarks\nbus tram\tcoach\tchecked\n")
+    assert pseudo_words.read_groups(groups) == [["bus", "tram"]]
 
 
 def test_a_wrong_offset_is_named():

@@ -55,7 +55,7 @@ def test_swords(shared_db):
         "substitute_labels": words,
     }
     Path("s.json").write_text(json.dumps(data))
-    found = measures(shared_db, "lexsub", "s.json")
+    found = measures(shared_db, "lexsub", "s.json", shift=2)
     assert found["F10-acceptable"] == pytest.approx(100 * 2 / (3 + 1))  # bus, train and tram
     assert found["F10-conceivable"] == pytest.approx(100 * 2 / (3 + 2))
 

@@ -6,6 +6,7 @@ from scipy.spatial.distance import jensenshannon
 PERIODS = "CHANGES BETWEEN (year < 1900) AND (year >= 1900)"
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")  # SciPy's, where the distance is 0
 def test_the_distance_is_jensen_shannons(shared_db):
     rows = shared_db.query(
         """SELECT year // 50 AS bucket, word, sum(p) AS p FROM (
@@ -45,7 +46,7 @@ def test_per_million_is_of_the_buckets_own_text(shared_db):
     expected = shared_db.query(
         """SELECT 1e6 * count_if(target = 'mouse') / count(*) FROM contexts
         JOIN sentences USING (sentence_id) JOIN documents USING (document_id)
-        GROUP BY president ORDER BY president"""
+        WHERE NOT contains(target, ' ') GROUP BY president ORDER BY president"""
     )
     found = shared_db.query("CHANGE mouse BY president")["per_million"]
     assert found.to_list() == pytest.approx(expected.to_series().to_list())

@@ -136,6 +136,16 @@ def test_tab_separated_text_may_open_a_quote_and_never_close_it():
     ]
 
 
+def test_numbers_as_spreadsheets_write_them(ingested, caplog):
+    content = "n;price;day;text\n1;2,5;1/2/1900;One.\n2;1,5E+03;3/4/1900;Two.\nTotal;1502,5;;\n"
+    db = ingested(files={"a.csv": content})
+    assert db.query("SELECT n, price, day FROM documents").rows() == [
+        (1, 2.5, "1/2/1900"),
+        (2, 1500, "3/4/1900"),
+    ]
+    assert 'the field "day" is kept as text, such as "1/2/1900"' in caplog.text
+
+
 def test_metadata_keeps_every_value(ingested):
     records = [
         {
