@@ -1,9 +1,11 @@
 """roberta-base, against the fill-mask pipeline of transformers."""
 
+import json
 import math
 from collections import Counter
 
 import polars as pl
+from xopen import xopen
 
 import parvec
 from benchmarks.bench import ROBERTA, benchmark, timed
@@ -21,14 +23,18 @@ def _fill_mask():
 
 
 def dev_sets(bench):
-    """SWORDS dev, and every 18th item of CoInCo dev."""
+    """Every 18th item of CoInCo dev, and every third target of SWORDS dev."""
     whole = bench.data / "benchmarks/coinco/coinco_dev.no_problematic.preprocessed"
     sample = bench.work / "coinco_sample.preprocessed"
     sample.write_bytes(b"".join(whole.read_bytes().splitlines(True)[17::18]))
     sample.with_suffix(".gold").write_bytes(whole.with_suffix(".gold").read_bytes())
     pool = whole.with_name("coinco.no_problematic.candidates")
     sample.with_suffix(".candidates").write_bytes(pool.read_bytes())
-    return {"CoInCo": sample, "SWORDS": bench.data / "benchmarks/swords/swords-v1.1_dev.json.gz"}
+    with xopen(bench.data / "benchmarks/swords/swords-v1.1_dev.json.gz") as file:
+        swords = json.load(file)
+    swords["targets"] = dict(list(swords["targets"].items())[::3])
+    (part := bench.work / "swords_sample.json").write_text(json.dumps(swords))
+    return {"CoInCo": sample, "SWORDS": part}
 
 
 def _figures(measures):

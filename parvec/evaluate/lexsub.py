@@ -108,7 +108,7 @@ def _read_swords(source: Source) -> list[Case]:
             data = json.load(stream)
         labels: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
         for key, entry in data["substitutes"].items():
-            pos = data["targets"][entry["target_id"]]["pos"]
+            pos = data["targets"].get(entry["target_id"], {}).get("pos")
             votes = [
                 label.startswith("TRUE")
                 for label in data["substitute_labels"][key]

@@ -1,5 +1,7 @@
 """The words of a model, and the classes that stand in for rare words and numbers."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -28,13 +30,12 @@ def choose_vocabulary(counts: pl.DataFrame, min_count: int) -> pl.Series:
 
 def encode(words: pl.Series, vocabulary: pl.Series) -> Array:
     """The model's id for each word, or for its class. A word spelt "<s>" is a rare word."""
-    # A model prepared for word2parvec has its own rare-word class beside <unk>.
-    classes = {name: vocabulary.index_of(name) for name in CLASSES}
-    rare = classes["<rw>"] or classes["<RW>"] or UNKNOWN
-    number = classes["<num>"] or classes["<NUM>"] or rare
     # The few words of a query are far quicker to hash than the whole vocabulary.
-    known = vocabulary.to_frame("word").with_row_index("id").slice(UNKNOWN)
-    known = known.filter(pl.col("word").is_in(words.unique().implode()))
-    ids = words.to_frame("word").join(known, on="word", how="left", maintain_order="left")
-    fallback = pl.when(pl.col("word").str.contains(_NUMBER)).then(number).otherwise(rare)
-    return ids.select(pl.col("id").fill_null(fallback)).to_series().to_numpy().astype(np.int32)
+    typed = words.to_list()
+    found = np.flatnonzero(vocabulary.is_in([*typed, *CLASSES]).to_numpy()[UNKNOWN:]) + UNKNOWN
+    known = dict(zip(vocabulary.gather(found), found.tolist(), strict=True))
+    # A model prepared for word2parvec has its own rare-word class beside <unk>.
+    rare = known.get("<rw>") or known.get("<RW>") or UNKNOWN
+    number = known.get("<num>") or known.get("<NUM>") or rare
+    ids = (known.get(word) or (number if re.match(_NUMBER, word) else rare) for word in typed)
+    return np.fromiter(ids, np.int32, len(typed))

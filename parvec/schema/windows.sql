@@ -22,28 +22,30 @@ GROUP BY _row, _word, _logprior;
 
 -- The same bags as weighted sums of word embeddings.
 CREATE OR REPLACE TEMP MACRO _dense_bags(_windows_table, terms) AS TABLE
-SELECT _row, _axis AS _filler, sum(_weight * _value) AS _weight
-FROM (
-    SELECT _row, _weight, unnest(_vector) AS _value, unnest(range(len(_vector))) AS _axis
-    FROM _bags(_windows_table, terms) JOIN (FROM _embeddings WHERE _model = 'cbow') ON _word = _filler)
-GROUP BY _row, _axis;
+SELECT _row, list(_sum ORDER BY _axis) AS _vector FROM (
+    SELECT _row, _axis, sum(_weight * _value) AS _sum
+    FROM (
+        SELECT _row, _weight, unnest(_vector) AS _value, unnest(range(len(_vector))) AS _axis
+        FROM _bags(_windows_table, terms) JOIN (FROM _embeddings WHERE _model = 'cbow') ON _word = _filler)
+    GROUP BY _row, _axis)
+GROUP BY _row;
 
 -- The similarities that `similarity` names, given tables of the stored and the queries' windows and
 -- of their cosines by substitutes. A negative cosine counts as 0.
 CREATE OR REPLACE TEMP MACRO _likeness(similarity, terms, _windows_table, _asked_table, _cosine_table) AS TABLE
-WITH _sparse AS (FROM _bags(_windows_table, terms)), _dense AS (FROM _dense_bags(_windows_table, terms)),
-_sparse_asked AS (FROM _bags(_asked_table, terms)), _dense_asked AS (FROM _dense_bags(_asked_table, terms)),
-_features AS MATERIALIZED (FROM query_table(CASE similarity WHEN 'bow' THEN '_sparse' ELSE '_dense' END)),
-_asked_features AS (
-    SELECT _row AS _query, _filler, _weight
-    FROM query_table(CASE similarity WHEN 'bow' THEN '_sparse_asked' ELSE '_dense_asked' END)),
-_sizes AS (FROM _lengths('_features')),
-_by_words AS (SELECT _query, _context, greatest(_score, 0) AS _score FROM _cosines('_features', '_sizes', '_asked_features')),
+WITH _counts AS MATERIALIZED (FROM _bags(_windows_table, terms)),
+_asked_counts AS (SELECT _row AS _query, _filler, _weight FROM _bags(_asked_table, terms)),
+_sizes AS (FROM _lengths('_counts')),
+_by_counts AS (SELECT _query, _context, _score FROM _cosines('_counts', '_sizes', '_asked_counts')),
+_by_embeddings AS (
+    SELECT q._row AS _query, s._row AS _context, greatest(list_cosine_similarity(q._vector, s._vector), 0) AS _score
+    FROM _dense_bags(_windows_table, terms) s, _dense_bags(_asked_table, terms) q),
 _by_substitutes AS (SELECT _query, _context, _score FROM query_table(_cosine_table)),
 _by_both AS (
     SELECT _query, _context, sqrt(a._score * b._score) AS _score
-    FROM _by_words a JOIN _by_substitutes b USING (_query, _context))
-FROM query_table(CASE similarity WHEN 'sub' THEN '_by_substitutes' WHEN 'sub_cbow' THEN '_by_both' ELSE '_by_words' END);
+    FROM _by_embeddings a JOIN _by_substitutes b USING (_query, _context))
+FROM query_table(CASE similarity
+    WHEN 'sub' THEN '_by_substitutes' WHEN 'bow' THEN '_by_counts' WHEN 'cbow' THEN '_by_embeddings' ELSE '_by_both' END);
 
 CREATE OR REPLACE TEMP MACRO _likeness_of_pair(
     similarity, _by_substitutes, _before_a, _after_a, _before_b, _after_b, window_size := 8, terms := 'tfidf'

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
@@ -83,8 +84,7 @@ class Tokenizer:
         it is a word there, and is otherwise cut at punctuation, then clitics, then hyphens.
         """
         if known is None:
-            rows = self.split_all(pl.Series([text])).drop("sentence").iter_rows()
-            return [Token(self.word(form), start, end) for form, start, end in rows]
+            return list(_split(self, text))
         usual = Tokenizer(self.language, False, self.keep_case).split(text)
         tokens: list[Token] = []
         for stretch in re.finditer(r"\S+", text):
@@ -107,6 +107,14 @@ class Tokenizer:
             tokens.append(Token(self.word(part), start, start + len(part)))
             start += len(part)
         return tokens
+
+
+@lru_cache(maxsize=64)  # a statement splits its sentence several times
+def _split(tokenizer: Tokenizer, text: str) -> tuple[Token, ...]:
+    if text.isascii() and text.isalpha():
+        return (Token(tokenizer.word(text), 0, len(text)),)
+    rows = tokenizer.split_all(pl.Series([text])).drop("sentence").iter_rows()
+    return tuple(Token(tokenizer.word(form), start, end) for form, start, end in rows)
 
 
 def lacks_spaces(forms: pl.Series) -> bool:

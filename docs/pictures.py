@@ -1,0 +1,44 @@
+"""Makes the README's pictures from the demo's store: run `parvec demo`, then `python -m docs.pictures`."""
+
+import os
+from html import escape
+from itertools import groupby
+from pathlib import Path
+
+import parvec
+from tests.terminal import Terminal
+
+DOCS = Path(__file__).parent
+ASKED = {
+    'PARAPHRASE right IN "Every citizen has the right to vote" TOP 3': "█",
+    'PARAPHRASE power IN "Congress has the power to tax" TOP 4': "authority",
+    "CONTEXTS power FITTING energy SHOW year TOP 4": "context_id",
+}
+COLOURS = {"blue": "#82aaff", "green": "#a5d6a7", "brown": "#ffd54f", "cyan": "#4dd0e1"}
+COLOURS |= {"magenta": "#ce93d8", "brightblack": "#8a9399"}
+WIDTH, HEIGHT = 8.4, 19  # of a character
+
+repl = Terminal(PARVEC_HISTORY=os.devnull)
+for statement, shown in ASKED.items():
+    repl.ask(statement, shown)
+screen = repl.screen
+rows = range(next(y for y, line in enumerate(screen.display) if "parvec>" in line), screen.cursor.y)
+size = f'width="{screen.columns * WIDTH + 24:.0f}" height="{len(rows) * HEIGHT + 20}"'
+parts = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="14">']
+parts.append(f'<rect {size} rx="8" fill="#1e2528"/>')
+for number, y in enumerate(rows, 1):
+    cells = ((x, screen.buffer[y][x]) for x in range(screen.columns))
+    for (blank, colour, bold), run in groupby(
+        cells, lambda c: (c[1].data == " ", c[1].fg, c[1].bold)
+    ):
+        if not blank:
+            columns, characters = zip(*run, strict=True)
+            places = " ".join(f"{12 + x * WIDTH:.0f}" for x in columns)
+            style = f'fill="{COLOURS.get(colour, "#e6e6e6")}"' + ' font-weight="bold"' * bold
+            text = escape("".join(cell.data for cell in characters))
+            parts.append(f'<text x="{places}" y="{5 + number * HEIGHT}" {style}>{text}</text>')
+(DOCS / "repl.svg").write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
+repl.leave()
+
+with parvec.connect() as db:
+    db.query("CHANGE power BY year // 50 * 50 INTO ?", [str(DOCS / "change.png")])
