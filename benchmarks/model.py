@@ -4,6 +4,7 @@ import hashlib
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from parvec.jobs import Jobs
 from parvec.lm.arrays import mapped
 from parvec.lm.estimate import estimate
 from parvec.lm.protocol import Slot
-from parvec.lm.vocabulary import BEGIN, END, UNKNOWN
+from parvec.lm.vocabulary import BEGIN, END
 
 
 class Corpus:
@@ -48,10 +49,11 @@ def _arpa(bench, db):
     return path
 
 
-def kernel_rate(corpus, windows):
+def kernel_rate(corpus, windows, threads=1):
     corpus.model.window_fillers(windows[:1_000], 100)  # loads the kernel
     parts = np.array_split(windows, len(windows) // 5_000)
-    (seconds,) = medians(lambda: [corpus.model._searcher.top(p, 100) for p in parts], repeats=3)
+    search = partial(corpus.model._searcher.top, count=100)
+    (seconds,) = medians(lambda: list(Jobs(threads).map(search, parts)), repeats=3)
     return len(windows) / seconds
 
 
@@ -61,8 +63,7 @@ def estimation(bench):
     lmplz, text = bench.peer("lmplz"), bench.work / "tokens.txt"
     with bench.store() as db:
         corpus, arpa = Corpus(db), _arpa(bench, db)
-    spelt = corpus.model.vocabulary + " "
-    spelt[[BEGIN, END, UNKNOWN]] = ["", "\n", "<rare> "]
+    spelt = pl.concat([pl.Series(["", "\n", "<rare> "]), corpus.model.vocabulary[3:] + " "])
     with text.open("w", encoding="utf-8") as file:
         for part in np.array_split(corpus.ids, 50):
             file.write(spelt.gather(part).str.join().item())
@@ -125,17 +126,11 @@ def two_cores(bench):
     """the kernel on two threads against one, and the same for a loop of pure computing"""
     with bench.store() as db:
         corpus = Corpus(db)
-    windows, block = corpus.windows(corpus.sample(40_000)), bytes(10_000_000)
-    corpus.model.window_fillers(windows[:1_000], 100)
-    loads = {
-        "kernel": (lambda p: corpus.model._searcher.top(p, 100), np.array_split(windows, 8)),
-        "SHA-256": (hashlib.sha256, [block] * 200),
-    }
-    for name, (work, parts) in loads.items():
-        one, two = medians(
-            *(lambda n=n, w=work, p=parts: list(Jobs(n).map(w, p)) for n in (1, 2)), repeats=3
-        )
-        yield f"{name}: {one / two:.2f} times"
+    windows, blocks = corpus.windows(corpus.sample(40_000)), [bytes(10_000_000)] * 200
+    yield f"kernel: {kernel_rate(corpus, windows, 2) / kernel_rate(corpus, windows):.2f} times"
+    loops = (lambda n=n: list(Jobs(n).map(hashlib.sha256, blocks)) for n in (1, 2))
+    one, two = medians(*loops, repeats=3)
+    yield f"SHA-256: {one / two:.2f} times"
 
 
 @benchmark

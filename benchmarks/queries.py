@@ -14,6 +14,7 @@ from benchmarks.model import Corpus, kernel_rate
 from benchmarks.stages import measure
 from parvec.evaluate.items import read_items
 from parvec.ingest.sampling import missing_contexts
+from parvec.jobs import cores
 from parvec.senses.kmeans import weight_matrix
 from parvec.store.manifest import read_manifest
 from parvec.store.writer import writing
@@ -103,11 +104,11 @@ def large_store(bench):
         with db._working() as workspace:  # the kernel is timed on contexts like those just done
             due = missing_contexts(workspace.database, words["_word"][-1_500:].to_list())
     places = (due["context_id"] + 2 * due["sentence_id"] + 1).to_numpy()
-    bare = 2 * kernel_rate(corpus, corpus.windows(places))
+    bare = kernel_rate(corpus, corpus.windows(places[:100_000]), cores())
     files = read_manifest(folders[1]).of("vectors")
     vectors = sum(file.rows for file in files)
     rate = (vectors - before) / stage["seconds"]
-    yield f"the stage: {rate:,.0f} contexts a second, {rate / bare:.0%} of twice one bare kernel's rate"
+    yield f"the stage: {rate:,.0f} contexts a second, {rate / bare:.0%} of the bare kernel's {bare:,.0f}"
     yield f"{stage['cpu'] / stage['seconds']:.1f} cores busy, {stage['memory'] / 1e9:.1f} GB"
     yield f"{100 * vectors:,} rows, {sum(file.size for file in files) / vectors:.0f} bytes a context"
 
