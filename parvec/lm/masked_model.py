@@ -138,9 +138,9 @@ class MaskedModel:
             best = (next((w for w in ranked if w in some), word) for word, some in forms.items())
             words = list(dict.fromkeys([*candidates, *best]))
         else:
-            ranked = frame.top_k(_SHORTLIST + 8, by=promise).sort(promise, descending=True)["word"]
+            likely = frame.top_k(_SHORTLIST + 8, by=promise).sort(promise, descending=True)["word"]
             own = self._tokenizer.word(target)
-            words = [word for word in ranked if not are_forms(word, own, language)][:_SHORTLIST]
+            words = [word for word in likely if not are_forms(word, own, language)][:_SHORTLIST]
         # Where the target has a capital, so would the word in its place.
         written = (word.capitalize() if target.istitle() else word for word in words)
         pieces = [self._pretrained.pieces(word)[0][:_LONGEST_SLOT] for word in written]

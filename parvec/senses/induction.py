@@ -88,7 +88,8 @@ def _without_small(units: Any, labels: Array, least: float) -> Array:
     sizes = np.bincount(labels)
     large = sizes >= min(least, sizes.max())
     nearest = _cosines(units, labels)[:, large].argmax(axis=1)
-    return np.where(large[labels], large.cumsum()[labels] - 1, nearest)
+    kept: Array = np.where(large[labels], large.cumsum()[labels] - 1, nearest)
+    return kept
 
 
 def _cosines(units: Any, labels: Array) -> Array:
