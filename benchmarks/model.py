@@ -126,7 +126,7 @@ def two_cores(bench):
     """the kernel on two threads against one, and the same for a loop of pure computing"""
     with bench.store() as db:
         corpus = Corpus(db)
-    windows, blocks = corpus.windows(corpus.sample(40_000)), [bytes(10_000_000)] * 200
+    windows, blocks = corpus.windows(corpus.sample(200_000)), [bytes(10_000_000)] * 200
     yield f"kernel: {kernel_rate(corpus, windows, 2) / kernel_rate(corpus, windows):.2f} times"
     loops = (lambda n=n: list(Jobs(n).map(hashlib.sha256, blocks)) for n in (1, 2))
     one, two = medians(*loops, repeats=3)

@@ -20,7 +20,7 @@ from parvec.store.database import Database
 
 QUERY_FILLERS = 1_000
 SCORES = {"word": pl.String, "score": pl.Float64}
-VECTOR = pa.list_(pa.struct({"word": pa.string(), "logprob": pa.float32()}))
+VECTOR = pa.large_list(pa.struct({"word": pa.large_string(), "logprob": pa.float32()}))
 _FEATURES = ("masked", "echo", "likeness", "closeness")
 FIT = pa.list_(pa.struct({"word": pa.string()} | dict.fromkeys(_FEATURES, pa.float32())))
 _WORTH_A_CHECK = 100_000  # contexts, beyond which the free disk is checked first
@@ -112,12 +112,10 @@ class Workspace:
         order = np.argsort(-logprobs, axis=1, kind="stable")
         words = self.model.vocabulary.gather(np.take_along_axis(ids, order, 1).ravel())
         scores = np.take_along_axis(logprobs, order, 1).ravel().astype(np.float32)
-        entries = pa.StructArray.from_arrays(
-            [words.to_arrow().cast(pa.string()), scores], ["word", "logprob"]
-        )
-        return pa.ListArray.from_arrays(
-            np.arange(len(slots) + 1, dtype=np.int32) * ids.shape[1], entries
-        )
+        # Not `pa.array`, which spends half a second importing pandas wherever that is installed.
+        entries = pl.DataFrame({"word": words, "logprob": scores}).to_struct().to_arrow()
+        offsets = pl.int_range(len(slots) + 1, eager=True) * ids.shape[1]
+        return pa.LargeListArray.from_arrays(offsets.to_arrow(), entries)
 
     def fits(self, slots: list[Slot], candidates: list[list[str]]) -> pa.Array:
         """How well the likely words, and the candidates, suit each slot of a masked model."""

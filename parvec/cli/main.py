@@ -1,5 +1,6 @@
 """The entry points, and what each kind of failure means for the exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -71,7 +72,11 @@ def run(command: click.Command, arguments: Sequence[str] | None, name: str) -> i
 def _start(command: click.Command, name: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # as in the files that --output writes
-    sys.exit(run(command, None, name))
+    # Searching freshly imported modules for garbage, and again at exit, is a fifth of a short query.
+    gc.set_threshold(50_000)
+    status = run(command, None, name)
+    gc.freeze()
+    sys.exit(status)
 
 
 def main() -> None:

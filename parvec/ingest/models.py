@@ -240,8 +240,9 @@ def named_model(name: str, fillers: int) -> Model:
 
 
 def load_model(folder: Path, manifest: Manifest, device: str | None = None) -> LanguageModel:
-    import pyarrow.parquet as pq
-
     kind = kind_of(manifest, device)
-    fillers = pq.ParquetFile(verified(folder, _only(manifest, "fillers")))
-    return kind.load(folder, manifest, pl.Series("word", fillers.read(["word"])["word"]))
+    return kind.load(folder, manifest, read_words(verified(folder, _only(manifest, "fillers"))))
+
+
+def read_words(path: Path) -> pl.Series:
+    return pl.read_parquet(path.read_bytes(), columns=["word"]).to_series()

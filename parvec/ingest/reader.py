@@ -3,10 +3,8 @@
 import unicodedata
 from functools import cached_property
 
-import pyarrow.parquet as pq
-
 from parvec.errors import ParvecError
-from parvec.ingest.models import tokenizer_of
+from parvec.ingest.models import read_words, tokenizer_of
 from parvec.lm.protocol import Slot
 from parvec.schema.tables import MAX_PHRASE
 from parvec.store.database import Database
@@ -24,7 +22,7 @@ class QueryReader:
 
     @cached_property
     def _known(self) -> frozenset[str]:
-        return frozenset(pq.ParquetFile(self._words).read(["word"])["word"].to_pylist())
+        return frozenset(read_words(self._words))
 
     def split(self, text: str) -> list[Token]:
         return self.tokenizer.split(
