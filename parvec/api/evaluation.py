@@ -78,6 +78,7 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
     ]
     # As in their source, latent models only rank the candidates; word2vec is the paper's baseline.
     ranks_only = run.method.family == "latent" and run.method.name != "word2vec"
+    guessing = not ranks_only and run.method.name != "random"  # it shuffles the candidates
 
     def candidates(asked: Question, by_lemma: dict[str, frozenset[str]]) -> list[str]:
         if ranks_only:
@@ -109,12 +110,12 @@ def _lexsub(run: Evaluation) -> dict[str, float]:
         index, with_candidates = divmod(turn, 2) if apart else (turn, True)
         if with_candidates:
             ordered[index].scores = _by_best_form(scores, forms[index])
-        if not (ranks_only or (apart and with_candidates)):
+        if guessing and not (apart and with_candidates):
             ordered[index].guesses = best_lemmas(questions[index], scores, lexsub.GUESSES, language)
     if run.answers:
         run.save([_answer_row(case, answer) for case, answer in zip(cases, ordered, strict=True)])
     measures = lexsub.summarise(cases, ordered, skipped)
-    if ranks_only:
+    if not guessing:
         return {k: v for k, v in measures.items() if not re.search(r"best|oot|P@1|able$", k)}
     unanswered = sum(not answer.guesses for answer in ordered)
     return measures | ({"scored with no answer": unanswered} if unanswered else {})

@@ -90,6 +90,12 @@ def test_pseudo_words(shared_db):
     assert measures(shared_db, "pseudo-words", "p.tsv", using="random")["AvgPrec"] < 45
 
 
+def test_a_shuffle_of_the_candidates_earns_nothing_as_guesses(shared_db, items):
+    found = measures(shared_db, "lexsub", items, using="random")
+    assert "GAP" in found
+    assert not {"best", "oot", "P@1"} & set(found)
+
+
 def test_baselines_are_for_evaluation_alone(shared_db, items):
     assert measures(shared_db, "lexsub", items, using="context-only")["P@1"] == 100
     with pytest.raises(ParvecError, match='unknown method "context-only"'):
