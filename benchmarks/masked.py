@@ -101,15 +101,17 @@ def _antonyms(folder):
 
 @benchmark
 def antonyms(bench):
-    """how often the first guess on SemEval-2007 trial is a WordNet antonym"""
+    """how often the first guess on SemEval-2007 test is a WordNet antonym"""
     pairs, answers = _antonyms(bench.peer("wordnet")), bench.work / "answers.csv"
-    trial = bench.data / "benchmarks/ls07/lst_trial.preprocessed"
+    items = bench.data / "benchmarks/ls07/lst_test.preprocessed"
     for name, store in (("n-gram", bench.store), ("roberta-base", bench.masked_store)):
-        for using in ("default", "context-only"):
-            with store() as db:
-                db.evaluate("lexsub", trial, using=using, answers=answers)
-            rows = pl.read_csv(answers).select("word", "guesses").fill_null("").rows()
-            hits = sum(
-                (word.split(".")[0], guesses.split(";")[0]) in pairs for word, guesses in rows
-            )
-            yield f"{name}, {using}: {hits} of {len(rows)}"
+        with store() as db:
+            db.evaluate("lexsub", items, answers=answers)
+        yield f"{name}: {_opposites(answers, pairs)}"
+
+
+def _opposites(answers, pairs):
+    rows = pl.read_csv(answers).select("word", "guesses").fill_null("").rows()
+    firsts = [(word.split(".")[0], guesses.split(";")[0]) for word, guesses in rows]
+    hits = [first for first in firsts if first in pairs]
+    return f"{len(hits)} of {len(rows):,}, such as {Counter(hits).most_common(3)}"
