@@ -5,17 +5,20 @@ CREATE OR REPLACE TEMP MACRO cluster_paraphrase(
 ) AS TABLE
 WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
 _d AS (FROM _dropped(headword, getvariable('_clusters').keep_target)),
-_s AS MATERIALIZED (
-    SELECT _row, unnest(_fillers) AS _filler, unnest(_centroid) AS _weight
+_k AS MATERIALIZED (
     FROM (
-        SELECT c._position AS _row, c.target AS _target, c.fillers AS _fillers, c.weights AS _centroid
+        SELECT c._position AS _row, c.target AS _target, c.size AS _size, c.fillers AS _fillers, c.weights AS _centroid
         FROM _read('clusters') c)
     WHERE _target IN (SELECT unnest(_targets(headword)))),
+_s AS MATERIALIZED (SELECT _row, unnest(_fillers) AS _filler, unnest(_centroid) AS _weight FROM _k),
 _n AS (FROM _lengths('_s')),
 _q AS MATERIALIZED (FROM _query_weights(
     '_one', '_d', getvariable('_clusters').weights, getvariable('_clusters').shift, getvariable('_clusters').keep_target)),
 _c AS (FROM _cosines('_s', '_n', '_q')),
-_p AS MATERIALIZED (FROM _pulls('_c', '_n', '_one', nearest, sharpen, include_query))
+-- A centroid pulls for all its members; as one context, it would be outweighed by the query's own vector.
+_p AS MATERIALIZED (
+    SELECT _query, _row, _pull * _size AS _pull
+    FROM _pulls('_c', '_n', '_one', nearest, sharpen, include_query) JOIN _k USING (_row))
 SELECT word, score FROM _average('_s', '_p', '_q', include_query);
 COMMENT ON MACRO TABLE cluster_paraphrase IS 'Equation 4 over the centroids of `parvec train clusters`, with the weights that they were trained with. Example: FROM cluster_paraphrase(''power'', slot(''the power to tax'', ''power''))';
 

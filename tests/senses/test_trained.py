@@ -91,6 +91,12 @@ def test_a_centroid_for_each_context_is_equation_4(db):
         db.paraphrase("bus", using="clusters")
 
 
+def test_a_centroid_weighs_as_much_as_its_members(db):
+    db.train("clusters", k=2, words=["coach"])
+    asked = (db.paraphrase("coach", BOARDED, using=u, sharpen=0) for u in ("clusters", "corpus"))
+    assert_frame_equal(*asked)
+
+
 def test_a_shipped_store_has_centroids_and_no_vectors(db):
     db.train("clusters", k=2, words=["coach"], into="small")
     with parvec.connect("small") as small:
