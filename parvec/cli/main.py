@@ -72,7 +72,7 @@ def run(command: click.Command, arguments: Sequence[str] | None, name: str) -> i
 def _start(command: click.Command, name: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # as in the files that --output writes
-    # Searching freshly imported modules for garbage, and again at exit, is a fifth of a short query.
+    # Searching freshly imported modules for garbage, and again at exit, slows a short query.
     gc.set_threshold(50_000)
     status = run(command, None, name)
     gc.freeze()
