@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import IO
 
 from parvec.errors import ParvecError
-from parvec.ingest.lexicon import read_frame
 from parvec.ingest.ngram_files import export_arpa
 from parvec.ingest.subvecs import Instance
 from parvec.progress import Progress
 from parvec.store.database import Database
+from parvec.store.files import read_frame
 
 _CONTEXTS_AT_ONCE = 20_000
 

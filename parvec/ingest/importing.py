@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from parvec.errors import ParvecError
 from parvec.ingest.compaction import write_vectors
-from parvec.ingest.lexicon import UNSEEN, read_frame, write_lexicon
+from parvec.ingest.lexicon import UNSEEN, write_lexicon
 from parvec.ingest.models import tokenizer_of
 from parvec.ingest.packing import Packer
 from parvec.ingest.pipeline import add_text
@@ -25,7 +25,7 @@ from parvec.jobs import Jobs
 from parvec.progress import Progress, counted, log
 from parvec.schema.tables import CLASSES
 from parvec.store.engine import Connection, parquet, working_connection
-from parvec.store.files import new_path, sha256, write_table
+from parvec.store.files import new_path, read_frame, sha256, write_table
 from parvec.store.manifest import File, Manifest, Model, Text
 from parvec.store.writer import Writer
 from parvec.text.documents import Document, Passage, Token

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq
 
 from parvec.lm.vocabulary import RESERVED, UNKNOWN, encode
 from parvec.schema.tables import CLASSES
@@ -14,10 +13,6 @@ from parvec.store.manifest import Batch, File
 from parvec.text.lemmas import choose_lemmas
 
 UNSEEN = 0.5  # the count that gives a prior to a word of the model which the corpus lacks
-
-
-def read_frame(path: Path) -> pl.DataFrame:
-    return pl.DataFrame(pq.ParquetFile(path).read())
 
 
 def batch_of(batches: list[Batch], position: str) -> str:

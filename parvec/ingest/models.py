@@ -13,7 +13,7 @@ from parvec.jobs import Jobs
 from parvec.lm.ngram_model import NgramModel
 from parvec.lm.protocol import LanguageModel
 from parvec.lm.vocabulary import choose_vocabulary
-from parvec.store.files import new_path, seal, sha256, verified
+from parvec.store.files import new_path, read_frame, seal, sha256, verified
 from parvec.store.manifest import File, Manifest, Model
 from parvec.text.files import Source
 from parvec.text.tokens import Tokenizer
@@ -109,7 +109,6 @@ class Arpa(Ngram):
             self.model = replace(self.model, order=len(self._read[1]))
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
-        from parvec.ingest.lexicon import read_frame
         from parvec.ingest.ngram_files import write_ngrams
 
         if self._read:
@@ -241,8 +240,5 @@ def named_model(name: str, fillers: int) -> Model:
 
 def load_model(folder: Path, manifest: Manifest, device: str | None = None) -> LanguageModel:
     kind = kind_of(manifest, device)
-    return kind.load(folder, manifest, read_words(verified(folder, _only(manifest, "fillers"))))
-
-
-def read_words(path: Path) -> pl.Series:
-    return pl.read_parquet(path.read_bytes(), columns=["word"]).to_series()
+    fillers = read_frame(verified(folder, _only(manifest, "fillers")), ["word"])
+    return kind.load(folder, manifest, fillers["word"])

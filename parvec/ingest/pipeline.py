@@ -9,7 +9,7 @@ import polars as pl
 from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
-from parvec.ingest.lexicon import count_words, priors, read_frame, write_lexicon
+from parvec.ingest.lexicon import count_words, priors, write_lexicon
 from parvec.ingest.models import (
     DEFAULT_ORDER,
     KINDS,
@@ -33,7 +33,7 @@ from parvec.progress import Progress, counted, log
 from parvec.schema.tables import MODEL_FILES
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
-from parvec.store.files import damage, sha256
+from parvec.store.files import damage, read_frame, sha256
 from parvec.store.manifest import DATA, Batch, File, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.readers import find_sources

@@ -4,10 +4,11 @@ import unicodedata
 from functools import cached_property
 
 from parvec.errors import ParvecError
-from parvec.ingest.models import read_words, tokenizer_of
+from parvec.ingest.models import tokenizer_of
 from parvec.lm.protocol import Slot
 from parvec.schema.tables import MAX_PHRASE
 from parvec.store.database import Database
+from parvec.store.files import read_frame
 from parvec.text.documents import Token
 from parvec.text.slots import Place, find_place
 
@@ -22,7 +23,7 @@ class QueryReader:
 
     @cached_property
     def _known(self) -> frozenset[str]:
-        return frozenset(read_words(self._words))
+        return frozenset(read_frame(self._words, ["word"])["word"])
 
     def split(self, text: str) -> list[Token]:
         return self.tokenizer.split(

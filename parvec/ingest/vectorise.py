@@ -11,7 +11,6 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.ingest.lexicon import read_frame
 from parvec.ingest.models import load_model
 from parvec.ingest.packing import Packer
 from parvec.ingest.sampling import missing_contexts, with_text
@@ -22,7 +21,7 @@ from parvec.lm.protocol import Fillers, LanguageModel, Slot
 from parvec.progress import Progress, counted, log, size_text
 from parvec.schema.tables import PHRASE_STEP
 from parvec.store.database import Database
-from parvec.store.files import verified, write_table
+from parvec.store.files import read_frame, verified, write_table
 from parvec.store.manifest import File, Manifest
 
 FILES = 100  # about as many as a large ingest should make

@@ -3,11 +3,10 @@
 import polars as pl
 
 from parvec.errors import ParvecError
-from parvec.ingest.lexicon import read_frame
 from parvec.senses.induction import HIDDEN, VISIBLE, find_senses
 from parvec.senses.kmeans import weight_matrix
 from parvec.store.database import Database
-from parvec.store.files import write_table
+from parvec.store.files import read_frame, write_table
 
 
 def ensure_senses(database: Database, targets: list[str], k: int) -> None:

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
+import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
@@ -118,3 +119,7 @@ def verified(folder: Path, file: File) -> Path:
             "`parvec check` lists all the damage; restore the files from a copy",
         )
     return folder / DATA / file.name
+
+
+def read_frame(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
+    return pl.read_parquet(path.read_bytes(), columns=columns)
