@@ -1,0 +1,46 @@
+"""What a release offered, every later one offers: its names, and its stores."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import parvec
+from tests.released.surface import FIXTURES, surface
+
+RELEASES = sorted(Path(__file__).parent.glob("release-*.json"))
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_no_public_name_goes_or_changes(release, tmp_path):
+    pinned, today = json.loads(release.read_text(encoding="utf-8")), surface(tmp_path)
+    for name, entries in pinned["ordered"].items():
+        assert today["ordered"][name][: len(entries)] == entries, name
+    for name, entries in pinned["unordered"].items():
+        assert set(entries) - set(today["unordered"][name]) == set(), name
+
+
+@pytest.fixture
+def old_masked(tmp_path):
+    with parvec.connect(shutil.copytree(FIXTURES / "format-1-masked", tmp_path / "old")) as db:
+        yield db
+
+
+def test_a_masked_store_of_format_1_opens_whole(old_masked):
+    assert old_masked.check().is_empty()
+    assert old_masked.query("SELECT count(*), count_if(has_vector) FROM contexts").row(0) == (32, 7)
+    assert "bus" in old_masked.paraphrase("coach", 3)["word"]
+    assert old_masked.query("SENSES coach")["contexts"].sum() == 3
+
+
+@pytest.mark.parametrize("word", ["angry", "coach", "unscrupulous", "bewilderment"])
+def test_it_goes_on_making_vectors_as_it_did(old_masked, extra, word):
+    extra("transformers")
+    context, *sentence = old_masked.query(f"CONTEXTS {word} TOP 1").drop("score").row(0)
+    stored = old_masked.query(f"SUBSTITUTES IN #{context} TOP 3")
+    anew = old_masked.query("SUBSTITUTES IN ? TOP 20", ["{}[{}]{}".format(*sentence)])
+    both = stored.join(anew, on="word")
+    moved = both["logprob"] - both["logprob_right"]
+    assert len(both) == 3
+    assert moved.max() - moved.min() < 0.3
