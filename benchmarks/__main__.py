@@ -1,18 +1,22 @@
 import argparse
+import importlib
+import pkgutil
 import platform
 from pathlib import Path
 
-from benchmarks import ingest, masked, model, queries, senses
+import benchmarks
 from benchmarks.bench import BENCHMARKS, Bench, Unavailable
 from parvec.jobs import cores
 
-MODULES = (ingest, model, queries, senses, masked)  # each adds its own to BENCHMARKS
+for module in pkgutil.iter_modules(benchmarks.__path__):  # each adds its own to BENCHMARKS
+    if module.name != "__main__":
+        importlib.import_module(f"benchmarks.{module.name}")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"all by default: {', '.join(BENCHMARKS)}")
 parser.add_argument("--data", type=Path, required=True, help="holds corpora/ and benchmarks/")
 parser.add_argument("--work", type=Path, required=True, help="for stores; it needs 20 GB")
-for peer in ("fastsubs", "lmplz", "build-binary", "wordnet"):
+for peer in ("fastsubs", "lmplz", "build-binary", "wordnet", "release-1"):
     parser.add_argument(f"--{peer}", type=Path, help="what needs it is skipped without it")
 given = parser.parse_args()
 for name in set(given.names) - set(BENCHMARKS):

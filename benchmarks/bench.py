@@ -31,6 +31,10 @@ class Bench:
     data: Path
     work: Path
     peers: dict
+    toy: bool = False  # the data are tiny, and the run only shows that the benchmark works
+
+    def size(self, real, toy):
+        return toy if self.toy else real
 
     def peer(self, name):
         if not self.peers[name]:

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks.bench import benchmark, medians, run, timed
-from parvec.ingest.ngram_files import write_ngrams
 from parvec.jobs import Jobs
-from parvec.lm.arrays import mapped
-from parvec.lm.estimate import estimate
-from parvec.lm.protocol import Slot
-from parvec.lm.vocabulary import BEGIN, END
+from parvec.models.arrays import mapped
+from parvec.models.ngram.estimate import estimate
+from parvec.models.ngram.files import write_ngrams
+from parvec.models.ngram.vocabulary import BEGIN, END
+from parvec.models.protocol import Slot
 
 
 class Corpus:
@@ -136,7 +136,7 @@ def two_cores(bench):
 @benchmark
 def shortlist(bench):
     """how much of a KenLM binary's exact top 100 is found from another corpus's shortlist"""
-    from parvec.lm.kenlm_model import KenlmModel
+    from parvec.models.ngram.kenlm_model import KenlmModel
 
     build_binary, binary = bench.peer("build_binary"), bench.work / "wikipedia.klm"
     with bench.store() as db:

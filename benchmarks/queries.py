@@ -15,7 +15,7 @@ from benchmarks.stages import measure
 from parvec.evaluate.items import read_items
 from parvec.ingest.sampling import missing_contexts
 from parvec.jobs import cores
-from parvec.senses.kmeans import weight_matrix
+from parvec.learning.kmeans import weight_matrix
 from parvec.store.manifest import read_manifest
 from parvec.store.writer import writing
 from parvec.text.files import Source

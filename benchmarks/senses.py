@@ -16,8 +16,8 @@ import parvec
 from benchmarks.bench import benchmark, timed
 from benchmarks.stages import measure
 from parvec.evaluate.pseudo_words import read_groups
-from parvec.senses import cooccurrence, latent
-from parvec.senses.word_senses import ensure_senses
+from parvec.learning import cooccurrence, latent
+from parvec.learning.word_senses import ensure_senses
 from parvec.text.files import Source
 
 _TUNING_GROUPS = 20  # the first pseudo-words helped to set the limits of SENSES

@@ -86,7 +86,7 @@ def test_everything_is_named(shared_db):
     wanted["commands.md"] += [name for name in BASELINES if not re.match("add|mult", name)]
     for page, names in wanted.items():
         assert [name for name in names if f"`{name}" not in PAGES[page]] == []
-    assert [o for o in options if o not in PAGES["commands.md"] + PAGES["input.md"]] == []
+    assert [o for o in options if o not in "".join(PAGES.values())] == []
 
 
 def test_links_lead_somewhere():

@@ -11,7 +11,7 @@ import pyarrow as pa
 from parvec.api.workspace import QUERY_FILLERS, SCORES, VECTOR, Workspace
 from parvec.errors import ParvecError
 from parvec.evaluate.items import Item
-from parvec.lm.protocol import Slot
+from parvec.models.protocol import Slot
 from parvec.progress import Progress
 from parvec.query import rankings
 from parvec.query.plan import Context, Headword

@@ -15,7 +15,7 @@ from parvec.api.lookup import StoreLookup
 from parvec.api.workspace import Workspace
 from parvec.errors import ParvecError, UsageError
 from parvec.evaluate import lexsub, pairs, pseudo_words
-from parvec.ingest.subvecs import read_subvecs
+from parvec.interchange.subvecs import read_subvecs
 from parvec.output.formats import write_rows
 from parvec.output.rows import Rows
 from parvec.progress import Progress
@@ -40,7 +40,7 @@ class Evaluation:
     def prepare(self, words: Iterable[str]) -> None:
         """Sees to it that the method's trained model is there."""
         if self.method.trained == "svs":
-            from parvec.senses.cooccurrence import hold_plain_vectors
+            from parvec.learning.cooccurrence import hold_plain_vectors
 
             hold_plain_vectors(self.workspace.database, words)
             self.workspace.refresh()

@@ -9,7 +9,7 @@ from parvec.api.lookup import StoreLookup
 from parvec.api.workspace import Workspace
 from parvec.evaluate.items import Item
 from parvec.ingest.options import check_count
-from parvec.ingest.subvecs import Instance
+from parvec.interchange.subvecs import Instance
 from parvec.progress import counted, log
 from parvec.query.settings import Method
 from parvec.schema.tables import CLASSES

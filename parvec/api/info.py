@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from parvec.ingest.models import kind_of
+from parvec.models.registry import kind_of
 from parvec.progress import size_text
 from parvec.store.files import verified
 from parvec.store.manifest import read_manifest
@@ -35,9 +35,10 @@ def describe(folder: Path) -> pl.DataFrame:
         rows |= {
             "model's words": manifest.rows("fillers"),
             "fillers": model.fillers,
-            "target": model.target,
+            "sees the word": "yes" if model.sees_word else "no",
+            "target": "visible" if model.sees_word else "masked",
         }
-    if model and model.kind != "imported":
+    if model and kind_of(manifest).reads_text:
         rows["contexts"] = (
             f"at most {' + '.join(str(batch.contexts) for batch in manifest.batches)} a word"
         )

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from parvec.api.workspace import Workspace
 from parvec.errors import ParvecError, Span, did_you_mean
-from parvec.lm.protocol import Slot
+from parvec.models.protocol import Slot
 from parvec.progress import log
 from parvec.query.plan import Context, Headword
 from parvec.query.syntax import Reference, Target
+from parvec.schema.scripts import TEXT
 from parvec.text.lemmas import are_forms
 
 
@@ -40,7 +41,7 @@ class StoreLookup:
     def occurs(self, word: str) -> bool:
         def look() -> bool:
             if " " in word or self._workspace.kind == "imported":
-                self._database.load("text")
+                self._database.load(*TEXT)
                 return bool(self._database.rows("FROM _occurrences(?) LIMIT 1", [word]))
             return bool(self._database.value("SELECT _count FROM _words WHERE _word = ?", [word]))
 
@@ -140,7 +141,7 @@ class StoreLookup:
 
     def _stored(self, word: str | None, context_id: int, needs_vector: bool) -> Context:
         database = self._database
-        database.load("text")
+        database.load(*TEXT)
         rows = database.rows(
             "SELECT _target, _text, _tokens, _at, _length FROM _context_of(?)", [context_id]
         )
@@ -173,7 +174,7 @@ class StoreLookup:
             raise ParvecError(f"the store has no {name} model", f"run: parvec train {name}")
         if headword is None:
             return
-        self._database.load("text")
+        self._database.load(*TEXT)
         known = "SELECT target FROM _read('clusters')"
         if name != "clusters":
             known = f"SELECT _word FROM _embeddings WHERE _model = '{name}' AND _role = 'word'"

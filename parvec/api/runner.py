@@ -172,7 +172,7 @@ class Runner:
         listed = self.database.rows(render(plan.vectors_of)) if plan.vectors_of else []
         self.workspace.ensure_vectors([*plan.vectors, *(word for (word,) in listed)])
         if plan.senses:
-            from parvec.senses.word_senses import ensure_senses
+            from parvec.learning.word_senses import ensure_senses
 
             ensure_senses(self.database, plan.senses[0].targets, plan.senses[1])
             self.workspace.refresh()

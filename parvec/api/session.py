@@ -252,7 +252,7 @@ class Session:
         self, paths: PathLike | Iterable[PathLike], counts: PathLike, *, encoding: str | None = None
     ) -> pl.DataFrame:
         """Adds vectors that other programs made, and returns `info`. `counts` gives the priors."""
-        from parvec.ingest.importing import import_vectors
+        from parvec.interchange.importing import import_vectors
 
         with self._turn(), writing(self._folder) as writer:
             import_vectors(writer, paths_of(paths), source_of(counts, encoding), Jobs())
@@ -262,7 +262,7 @@ class Session:
         """Writes a view, or "lm" (ARPA), or "subvecs" (word2parvec's format)."""
         from xopen import xopen
 
-        from parvec.ingest.exporting import export_lm, export_subvecs
+        from parvec.interchange.exporting import export_lm, export_subvecs
 
         writers = {"lm": export_lm, "subvecs": export_subvecs}
         if (table := table.lower()) not in (*VIEWS, *writers):
@@ -299,7 +299,7 @@ class Session:
     ) -> pl.DataFrame:
         """Trains "clusters", "nmf", "lda", "lsa" or "cbow", and returns `info`."""
         from parvec.api.training import train
-        from parvec.senses.training import Training
+        from parvec.learning.training import Training
 
         options = Training(
             kind=kind.lower(),

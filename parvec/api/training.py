@@ -4,10 +4,10 @@ from pathlib import Path
 
 from parvec.api.workspace import Workspace
 from parvec.errors import ParvecError
+from parvec.learning.training import Training, ship, train_clusters, train_embeddings
 from parvec.query import rankings
 from parvec.query.settings import Method
 from parvec.query.sql import render, value
-from parvec.senses.training import Training, ship, train_clusters, train_embeddings
 from parvec.store.manifest import MANIFEST, read_manifest
 from parvec.store.writer import writing
 

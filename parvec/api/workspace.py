@@ -10,10 +10,10 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.ingest.models import load_model
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
-from parvec.lm.protocol import LanguageModel, Slot
+from parvec.models.protocol import LanguageModel, Slot
+from parvec.models.registry import load_model
 from parvec.progress import counted, log
 from parvec.query.sql import Sql, render
 from parvec.store.database import Database

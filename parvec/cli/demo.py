@@ -9,7 +9,7 @@ import click
 
 from parvec.cli import options
 from parvec.cli.asking import query, repl
-from parvec.cli.building import summarise
+from parvec.cli.ingesting import summarise
 from parvec.errors import ParvecError, require
 from parvec.repl.terminal import emit, say
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from parvec import __version__
-from parvec.cli import asking, building, demo
+from parvec.cli import asking, building, demo, ingesting
 from parvec.errors import ParvecError, UsageError
 from parvec.repl.terminal import Stopped, draw_error, reporting, say
 
@@ -19,7 +19,7 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 @click.group(
     commands=[
-        building.ingest,
+        *ingesting.COMMANDS,
         building.import_vectors,
         building.train,
         building.compact,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from parvec.ingest.subvecs import Instance, Vector, is_instance, read_instance, read_subvecs
+from parvec.interchange.subvecs import Instance, Vector, is_instance, read_instance, read_subvecs
 from parvec.progress import log
 from parvec.text.files import Source
 from parvec.text.records import json_records, parquet_records

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from parvec.lm.arrays import Array
+from parvec.models.arrays import Array
 from parvec.text.files import Source
 from parvec.text.tables import column_name, commonest_delimiter, rows
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from parvec.errors import ParvecError
 from parvec.ingest.spool import Spool
-from parvec.lm.arrays import Array
+from parvec.models.arrays import Array
 from parvec.progress import log
 from parvec.schema.tables import SCHEMAS
 from parvec.store.engine import Connection, parquet, quoted

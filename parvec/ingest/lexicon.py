@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from parvec.lm.vocabulary import RESERVED, UNKNOWN, encode
+from parvec.models.arrays import Array
 from parvec.schema.tables import CLASSES
 from parvec.store.engine import Connection, parquet
 from parvec.store.files import write_table
@@ -39,23 +39,11 @@ def count_words(
     return pl.DataFrame(connection.sql(sql, params=[limits]).to_arrow_table())
 
 
-def priors(counts: pl.DataFrame, vocabulary: pl.Series, classes: bool) -> pl.DataFrame:
-    """The `filler`, `word` and `logprior` of each word of a model.
-
-    With `classes` it is an n-gram model: a class has the count of the words that it stands for,
-    and the sentence boundaries, which are never fillers, have no prior.
-    """
+def priors(vocabulary: pl.Series, seen: Array, total: int) -> pl.DataFrame:
+    """The `filler`, `word` and `logprior` of each word of a model, from how often it is `seen`."""
     words = vocabulary.to_frame("word")
-    if classes:
-        ids = encode(counts["word"], vocabulary)
-        seen = np.bincount(ids, counts["count"].to_numpy(), len(vocabulary))
-    else:
-        joined = words.join(counts, on="word", how="left", maintain_order="left")
-        seen = joined["count"].fill_null(0).to_numpy()
-    lacking = ((seen == 0) & ~vocabulary.is_in([*RESERVED, *CLASSES]).to_numpy()).sum()
-    logprior = np.log(np.maximum(seen, UNSEEN) / (counts["count"].sum() + UNSEEN * lacking))
-    if classes:
-        logprior[:UNKNOWN] = np.nan
+    lacking = ((seen == 0) & ~vocabulary.is_in(CLASSES).to_numpy()).sum()
+    logprior = np.log(np.maximum(seen, UNSEEN) / (total + UNSEEN * lacking))
     return words.with_row_index("filler").with_columns(logprior=pl.Series(logprior).fill_nan(None))
 
 

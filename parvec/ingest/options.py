@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from parvec.errors import ParvecError, UsageError, unknown
 from parvec.jobs import DEFAULT_MEMORY, LEAST_MEMORY
-from parvec.lm.index import MAX_ORDER
+from parvec.models.ngram.index import MAX_ORDER
 from parvec.progress import size_text
 from parvec.store.manifest import Manifest, Text
 from parvec.text.documents import ReadOptions

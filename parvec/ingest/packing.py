@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from parvec.lm.arrays import Array
+from parvec.models.arrays import Array
 from parvec.schema.tables import PMI_STEPS
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -10,27 +11,20 @@ from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
 from parvec.ingest.lexicon import count_words, priors, write_lexicon
-from parvec.ingest.models import (
-    DEFAULT_ORDER,
-    KINDS,
-    Corpus,
-    Ngram,
-    kind_of,
-    named_model,
-    tokenizer_of,
-    usual_min_count,
-)
-from parvec.ingest.ngram_files import write_stream
 from parvec.ingest.options import IngestOptions
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
 from parvec.ingest.segments import write_segments
 from parvec.ingest.spool import Spool, read_sources, spool_documents
-from parvec.ingest.vectorise import check_room, reads_streams, vectorise
+from parvec.ingest.vectorise import check_room, vectorise
 from parvec.jobs import Jobs
-from parvec.lm.arrays import Array
+from parvec.models.arrays import Array
+from parvec.models.corpus import Corpus, tokenizer_of, usual_min_count
+from parvec.models.kind import ModelKind
+from parvec.models.ngram.files import write_stream
+from parvec.models.registry import DEFAULT_MODEL, kind_named, kind_of, named_model
 from parvec.progress import Progress, counted, log
-from parvec.schema.tables import MODEL_FILES
+from parvec.schema.tables import FROM_VECTORS, MODEL_FILES
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
 from parvec.store.files import damage, read_frame, sha256
@@ -38,8 +32,7 @@ from parvec.store.manifest import DATA, Batch, File, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.readers import find_sources
 
-DEFAULT_FILLERS = 100
-_FROM_VECTORS = ("vectors", "extras", "clusters", "senses")
+_MODEL_OPTIONS = ("order", "min_count")
 
 
 def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, jobs: Jobs) -> None:
@@ -67,30 +60,30 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
         _compute_vectors(writer, options, jobs)
 
 
-def _usual_limit(manifest: Manifest, kind: Ngram) -> int:
-    same_kind = manifest.model is None or manifest.model.kind == kind.kind
+def _usual_limit(manifest: Manifest, kind: ModelKind) -> int:
+    same_kind = manifest.model is None or manifest.model.kind == kind.name
     return manifest.batches[-1].contexts if manifest.batches and same_kind else kind.contexts
 
 
-def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[Ngram, bool]:
+def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[ModelKind, bool]:
     """The model that the store is to have, and whether it must be built."""
     held = manifest.model
-    if held and held.kind == "imported":
+    if held and not kind_of(manifest).reads_text:
         raise ParvecError(
             "this store holds imported vectors, so it cannot take text", "make a new store"
         )
-    fillers = options.fillers or (held.fillers if held else DEFAULT_FILLERS)
-    wanted = named_model(options.lm or Ngram.kind, fillers) if options.lm or not held else held
+    wanted = named_model(options.lm or DEFAULT_MODEL) if options.lm or not held else held
     if held and wanted.kind == held.kind:
         same = wanted.revision == held.revision if wanted.revision else wanted.name == held.name
         wanted = held if same else wanted
-    kind = KINDS[wanted.kind]
-    given = {name: value for name in Ngram.options if (value := getattr(options, name))}
+    kind = kind_named(wanted.kind)
+    given = {name: value for name in _MODEL_OPTIONS if (value := getattr(options, name))}
     for name in given.keys() - kind.options:
         raise UsageError(f"--{name.replace('_', '-')} does not apply to a model given with --lm")
-    if "order" in kind.options:
-        given.setdefault("order", wanted.order or DEFAULT_ORDER)
-    wanted = replace(wanted, fillers=fillers, **given)
+    usual: dict[str, Any] = {
+        name: getattr(wanted, name) or default for name, default in kind.options.items()
+    }
+    wanted = replace(wanted, fillers=options.fillers or (held or wanted).fillers, **usual | given)
     if held and not options.retrain:
         _refuse_change(held, wanted)
         return kind_of(manifest, options.device), False
@@ -188,12 +181,12 @@ def _is_built(writer: Writer, model: Model) -> bool:
         return not damage(writer.folder, file) and sha256(path) == file.sha256
 
     return manifest.model == replace(model, tokens=manifest.tokens) and all(
-        map(sound, manifest.of(*MODEL_FILES, *_FROM_VECTORS, "words", "fillers"))
+        map(sound, manifest.of(*MODEL_FILES, *FROM_VECTORS, "words", "fillers"))
     )
 
 
 def _build_model(
-    writer: Writer, kind: Ngram, limit: int, counts: pl.DataFrame | None, jobs: Jobs
+    writer: Writer, kind: ModelKind, limit: int, counts: pl.DataFrame | None, jobs: Jobs
 ) -> None:
     """Makes the store what one ingest of all its text would have made, but for the vectors."""
     before = writer.manifest
@@ -204,9 +197,9 @@ def _build_model(
     if counts is None or not fresh:
         counts = _counts(writer, manifest, jobs)
     vocabulary, files = kind.build(
-        Corpus(manifest, counts, writer.paths("sentences"), writer.scratch, jobs)
+        Corpus(writer.folder, manifest, counts, writer.paths("sentences"), writer.scratch, jobs)
     )
-    fillers = priors(counts, vocabulary, classes=any(file.table == "index" for file in files))
+    fillers = priors(vocabulary, kind.filler_counts(counts, vocabulary), manifest.tokens)
     # Lemmas that were just chosen from the same counts need not be chosen again.
     settled = read_frame(writer.paths("words")[0])["word", "lemma"] if fresh else None
     files += write_lexicon(
@@ -217,7 +210,7 @@ def _build_model(
             manifest,
             model=replace(kind.model, tokens=manifest.tokens),
             trained={name: how for name, how in manifest.trained.items() if name != "clusters"},
-            files=manifest.without(*MODEL_FILES, *_FROM_VECTORS, "words", "fillers") + files,
+            files=manifest.without(*MODEL_FILES, *FROM_VECTORS, "words", "fillers") + files,
         )
     )
 
@@ -232,7 +225,8 @@ def _compute_vectors(writer: Writer, options: IngestOptions, jobs: Jobs) -> None
             check_room(writer.folder, writer.manifest, int(due["short"].sum()))
             for files in vectorise(database, due, writer.scratch, jobs, options.device):
                 writer.add(*files)
-            if not reads_streams(writer.manifest):  # each of its files has a little of every word
+            # Where vectors are made sentence by sentence, each file has a little of every word.
+            if not kind_of(writer.manifest).reads_streams:
                 compact(writer, jobs)
     finally:
         database.close()

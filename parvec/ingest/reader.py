@@ -4,8 +4,8 @@ import unicodedata
 from functools import cached_property
 
 from parvec.errors import ParvecError
-from parvec.ingest.models import tokenizer_of
-from parvec.lm.protocol import Slot
+from parvec.models.corpus import tokenizer_of
+from parvec.models.protocol import Slot
 from parvec.schema.tables import MAX_PHRASE
 from parvec.store.database import Database
 from parvec.store.files import read_frame

@@ -3,6 +3,7 @@
 import polars as pl
 
 from parvec.ingest.lexicon import batch_of
+from parvec.schema.scripts import TEXT
 from parvec.schema.tables import PHRASE_STEP
 from parvec.store.database import Database
 
@@ -38,7 +39,7 @@ def shortfall(database: Database, targets: list[str] | None) -> pl.DataFrame:
         quotas = "SELECT _word AS _target, _quota FROM _words WHERE _word IN (SELECT unnest($1))"
         stored = "_stored($1)"
         if any(" " in target for target in targets):
-            database.load("text")
+            database.load(*TEXT)
             sample = _sampled(database, "_occurrences(list_filter($1, lambda t: contains(t, ' ')))")
             quotas += f" UNION ALL SELECT _target, count(*) FROM ({sample}) GROUP BY _target"
     return database.frame(
@@ -51,7 +52,7 @@ def shortfall(database: Database, targets: list[str] | None) -> pl.DataFrame:
 
 def missing_contexts(database: Database, targets: list[str]) -> pl.DataFrame:
     """The contexts to compute for some targets, in the order in which they are stored."""
-    database.load("text")
+    database.load(*TEXT)
     with database.table_of("_due", pl.DataFrame({"_name": targets})):
         wanted = "(SELECT list(_name) FROM _due)"
         # Words alone are found by a plain join, which also skips the row groups of other words.
@@ -70,7 +71,7 @@ def missing_contexts(database: Database, targets: list[str]) -> pl.DataFrame:
 
 def with_text(database: Database, contexts: pl.DataFrame) -> pl.DataFrame:
     """The contexts, in the order in which they are stored, each with its sentence."""
-    database.load("text")
+    database.load(*TEXT)
     with database.table_of("_due", contexts):
         return database.frame(
             """SELECT _due.*, _text AS text, _tokens AS words, _first AS first_token

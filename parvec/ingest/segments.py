@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from parvec.ingest.spool import Spool
 from parvec.jobs import Jobs
-from parvec.lm.arrays import Array
+from parvec.models.arrays import Array
 from parvec.progress import Progress, log
 from parvec.store.files import new_path, write_table
 from parvec.store.manifest import File

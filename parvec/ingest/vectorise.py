@@ -11,13 +11,12 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.ingest.models import load_model
 from parvec.ingest.packing import Packer
 from parvec.ingest.sampling import missing_contexts, with_text
 from parvec.jobs import Jobs
-from parvec.lm.arrays import mapped
-from parvec.lm.ngram_model import NgramModel
-from parvec.lm.protocol import Fillers, LanguageModel, Slot
+from parvec.models.arrays import mapped
+from parvec.models.protocol import Fillers, LanguageModel, Slot, StreamModel
+from parvec.models.registry import kind_of, load_model
 from parvec.progress import Progress, counted, log, size_text
 from parvec.schema.tables import PHRASE_STEP
 from parvec.store.database import Database
@@ -76,11 +75,6 @@ def _packer(folder: Path, manifest: Manifest) -> Packer:
     return Packer(read_frame(verified(folder, manifest.of("fillers")[0])))
 
 
-def reads_streams(manifest: Manifest) -> bool:
-    """Whether contexts come from the stream of ids, which is far quicker than from the text."""
-    return manifest.model is not None and manifest.model.kind in ("ngram", "arpa")
-
-
 def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
     assert manifest.model is not None
     fillers = min(manifest.model.fillers, manifest.rows("fillers"))
@@ -95,7 +89,7 @@ def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
 
 def _groups(database: Database, due: pl.DataFrame, memory: int) -> Iterator[pl.DataFrame]:
     """The contexts of each file: a run of targets or, for a slow model, a run of sentences."""
-    if reads_streams(database.manifest):
+    if kind_of(database.manifest).reads_streams:
         size = min(
             int(np.clip(int(due["short"].sum()) // FILES, *CONTEXTS_PER_FILE)), memory // 1_000
         )
@@ -122,7 +116,7 @@ def vectorise(
     )
     try:
         with Progress("Computing vectors", int(due["short"].sum())) as progress:
-            if reads_streams(manifest) or jobs.cluster:
+            if kind_of(manifest).reads_streams or jobs.cluster:
                 for files in jobs.spread(_run, tasks):
                     yield files
                     progress.advance(files[0].rows)
@@ -145,7 +139,9 @@ def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -
         def write(task: _Task) -> list[File]:
             return _write(task, model, packer, progress.advance)
 
-        for files in jobs.map(write, tasks) if reads_streams(manifest) else map(write, tasks):
+        for files in (
+            jobs.map(write, tasks) if kind_of(manifest).reads_streams else map(write, tasks)
+        ):
             if not database.save(files):
                 return
 
@@ -159,7 +155,7 @@ def _write(task: _Task, model: LanguageModel, packer: Packer, advance: Advance) 
     top = task.manifest.model.fillers
 
     def parts() -> Iterator[pa.Table]:
-        if isinstance(model, NgramModel):
+        if isinstance(model, StreamModel):
             for contexts in task.contexts.iter_slices(max(1, _FILLERS_AT_ONCE // top)):
                 yield pack(contexts, _from_streams(task, model, contexts, top))
                 advance(len(contexts))
@@ -179,7 +175,7 @@ def _write(task: _Task, model: LanguageModel, packer: Packer, advance: Advance) 
     return files
 
 
-def _from_streams(task: _Task, model: NgramModel, contexts: pl.DataFrame, top: int) -> Fillers:
+def _from_streams(task: _Task, model: StreamModel, contexts: pl.DataFrame, top: int) -> Fillers:
     further, positions = np.divmod(contexts["context_id"].to_numpy(), PHRASE_STEP)
     sentences = contexts["sentence_id"].to_numpy()
     streams = {file.part: file for file in task.manifest.of("stream")}

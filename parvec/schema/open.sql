@@ -10,7 +10,7 @@ SET VARIABLE _folder = regexp_replace(
     coalesce(getvariable('parvec_store'), error('first: SET VARIABLE parvec_store = ''the folder''')),
     '([\[*?])', '[\1]', 'g');
 SET VARIABLE _manifest = (SELECT content FROM read_text(getvariable('_folder') || '/manifest.json'));
-SET VARIABLE _manifest = CASE getvariable('_manifest') ->> 'format'
-    WHEN '1' THEN getvariable('_manifest')
-    ELSE error('no parvec store of format 1 is in ' || getvariable('parvec_store')) END;
+SET VARIABLE _manifest = CASE
+    WHEN (getvariable('_manifest') ->> 'format') IN ('1', '2') THEN getvariable('_manifest')
+    ELSE error('no parvec store of format 1 or 2 is in ' || getvariable('parvec_store')) END;
 SET VARIABLE _held = '[]';

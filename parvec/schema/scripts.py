@@ -5,7 +5,8 @@ from importlib.resources import files
 
 # What nearly every statement needs, then what is loaded only when a statement may use it.
 CORE = ("views", "vectors", "paraphrase")
-FURTHER = ("text", "similarity", "windows", "rankings", "latent", "senses", "change")
+TEXT = ("documents", "text")
+FURTHER = (*TEXT, "similarity", "windows", "rankings", "latent", "senses", "change")
 
 
 @cache

@@ -2,10 +2,11 @@
 
 import pyarrow as pa
 
-FORMAT = 1
+FORMAT = 2
 
 # Stand-ins for rare words and numbers, as parvec and word2parvec spell them.
-CLASSES = ("<unk>", "<rw>", "<RW>", "<num>", "<NUM>")
+RARE_CLASSES = ("<unk>", "<rw>", "<RW>")
+CLASSES = (*RARE_CLASSES, "<num>", "<NUM>")
 # A stored PMI is a whole number of these parts of a nat.
 PMI_STEPS = 512
 # A phrase's id is its first token's position plus this much for each further token.
@@ -82,5 +83,12 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
 }
 
+# The tables that every store has a file of, if only an empty one.
+REQUIRED = (
+    *("documents", "sentences", "occurrences", "extras", "words", "fillers"),
+    *("vectors", "clusters", "senses", "embeddings"),
+)
+# What a new model makes worthless.
+FROM_VECTORS = ("vectors", "extras", "clusters", "senses")
 # Files of a language model, which SQL never reads.
 MODEL_FILES = ("index", "stream", "ngrams", "kenlm")

@@ -1,7 +1,3 @@
-CREATE OR REPLACE TEMP VIEW documents AS
-SELECT * EXCLUDE (_digest, _json, _file, _position) FROM _read('documents');
-COMMENT ON VIEW documents IS 'A row a document, with a column for each metadata field';
-
 CREATE OR REPLACE TEMP VIEW sentences AS
 SELECT _sentence AS sentence_id, _document AS document_id, _text AS text FROM _sentences;
 COMMENT ON VIEW sentences IS 'The text, in reading order';

@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 
 from parvec.progress import Progress
+from parvec.schema.scripts import TEXT
 from parvec.store.database import Database
 from parvec.store.files import damage, literal_path, sha256
 from parvec.store.manifest import DATA, MANIFEST, Manifest, read_manifest
@@ -85,7 +86,7 @@ def _broken_invariants(database: Database, manifest: Manifest) -> Iterator[tuple
     def named(table: str, index: int) -> str:
         return f"{DATA}/{manifest.of(table)[index].name}"
 
-    database.load("text")
+    database.load(*TEXT)
     for file in manifest.files:
         if file.name.endswith(".parquet"):
             path = literal_path(database.path(file))

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.progress import log
-from parvec.schema.scripts import CORE, FURTHER, script
+from parvec.schema.scripts import CORE, FURTHER, TEXT, script
 from parvec.store.engine import interruptible, new_connection
 from parvec.store.files import literal_path, sync, verified
 from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
@@ -86,7 +86,7 @@ class Database:
             self.connection.execute(script("files"))
         if self._documents != (documents := self.manifest.of("documents")):
             self._documents = documents
-            self._loaded -= {"text"}  # the view has other columns now
+            self._loaded -= set(TEXT)  # the view has other columns now
         self.version += 1
         self.load(*CORE)
 

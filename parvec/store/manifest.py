@@ -8,7 +8,8 @@ from types import UnionType
 from typing import Any, get_args, get_origin
 
 from parvec.errors import ParvecError
-from parvec.schema.tables import FORMAT, MODEL_FILES, SCHEMAS
+from parvec.schema.tables import FORMAT, MODEL_FILES, REQUIRED, SCHEMAS
+from parvec.store.migration import migrated
 
 MANIFEST = "manifest.json"
 DATA = "data"
@@ -36,20 +37,22 @@ class Text:
     keep_case: bool = False
     own_tokens: bool = False  # some input came with tokens of its own
     tagged: bool = False  # some input came with lemmas
+    rules: int = 2  # the tokeniser's version; a store keeps the one that it was built with
 
 
 @dataclass(frozen=True)
 class Model:
     """How the vectors are made."""
 
-    kind: str  # ngram, arpa, kenlm, masked or imported
-    fillers: int
-    target: str = "masked"  # or "visible": whether the model sees the word that it replaces
+    kind: str  # the name of a `ModelKind`
+    fillers: int = 100  # the length of a stored vector
+    sees_word: bool = False  # whether the model is shown the word that it replaces
     name: str | None = None
     revision: str | None = None  # a hub model's commit, or the SHA-256 of a file
     order: int | None = None
     min_count: int | None = None  # None if it follows the size of the corpus
     tokens: int = 0  # the size of the corpus that gave the priors
+    details: dict[str, Any] = field(default_factory=dict)  # whatever else its kind records
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"and this parvec reads up to format {FORMAT}",
                 "upgrade parvec",
             )
-        manifest: Manifest = _build(Manifest, data)
+        manifest: Manifest = _build(Manifest, migrated(data))
         _validate(manifest)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise ParvecError(
@@ -136,5 +139,5 @@ def _validate(manifest: Manifest) -> None:
     if len(set(names)) < len(names):
         raise ValueError("a file is listed twice")
     tables = {file.table for file in manifest.files}
-    if odd := (tables - set(MODEL_FILES)) ^ set(SCHEMAS):
+    if odd := (tables - {*MODEL_FILES, *SCHEMAS}) | (set(REQUIRED) - tables):
         raise ValueError(f"tables missing or unknown: {', '.join(sorted(odd))}")

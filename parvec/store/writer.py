@@ -12,7 +12,7 @@ from pathlib import Path
 
 from parvec.errors import ParvecError
 from parvec.schema.scripts import open_script
-from parvec.schema.tables import SCHEMAS
+from parvec.schema.tables import FORMAT, REQUIRED, SCHEMAS
 from parvec.store.files import sync, verified, write_table
 from parvec.store.manifest import DATA, FILE_NAME, MANIFEST, File, Manifest, read_manifest
 
@@ -48,7 +48,7 @@ class Writer:
     def commit(self, manifest: Manifest) -> None:
         # DuckDB cannot read an empty list of files, so a table with no rows has one empty file.
         files = [file for file in manifest.files if file.table not in SCHEMAS or file.rows]
-        for table in SCHEMAS:
+        for table in REQUIRED:
             if not any(file.table == table for file in files):
                 files += manifest.of(table)[:1] or [write_table(self.scratch, table, [])]
         data = self.folder / DATA
@@ -62,7 +62,7 @@ class Writer:
             with suppress(FileNotFoundError):
                 os.utime(data / name)  # its period of grace starts now
         retired = dropped | {name for name in self.manifest.retired if (data / name).exists()}
-        manifest = replace(manifest, files=files, retired=sorted(retired - listed))
+        manifest = replace(manifest, format=FORMAT, files=files, retired=sorted(retired - listed))
         self._publish(MANIFEST, manifest.to_json())
         self.manifest = manifest
 

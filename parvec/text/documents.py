@@ -1,8 +1,9 @@
 """What every reader makes of a file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -31,6 +32,8 @@ class Document:
 
     metadata: dict[str, Any]
     passages: Iterable[Passage]
+    # The words that are not running text, by rule ("notes"); whole once the passages are used up.
+    left_out: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class ReadOptions:
     layout: str | None = None
     text_column: str = "text"
     encoding: str | None = None
+    columns: tuple[str, ...] | None = None  # of a vertical file, in order
 
 
 def number_or_text(value: str) -> int | str:

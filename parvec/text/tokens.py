@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import polars as pl
@@ -46,6 +46,7 @@ class Tokenizer:
     language: str = "en"
     tokenized: bool = False
     keep_case: bool = False
+    rules: int = 2
 
     def word(self, form: str) -> str:
         """The word that a token counts as: lower case, composed, with plain quotes and hyphens."""
@@ -85,7 +86,7 @@ class Tokenizer:
         """
         if known is None:
             return list(_split(self, text))
-        usual = Tokenizer(self.language, False, self.keep_case).split(text)
+        usual = replace(self, tokenized=False).split(text)
         tokens: list[Token] = []
         for stretch in re.finditer(r"\S+", text):
             if known(word := self.word(stretch[0])):

@@ -15,7 +15,8 @@ import pytest
 
 import parvec
 from parvec import ParvecError
-from parvec.lm import arrays, estimate, indexing
+from parvec.models import arrays
+from parvec.models.ngram import estimate, indexing
 from parvec.store.checking import problems
 from parvec.store.manifest import read_manifest
 from tests import corpus

@@ -146,7 +146,7 @@ def test_check_finds_a_broken_invariant(db, store):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format=2), "has format 2, and this parvec reads up to format 1"),
+        (lambda m: m.update(format=3), "has format 3, and this parvec reads up to format 2"),
         (
             lambda m: m["files"][0].update(name="../../outside.parquet"),
             "is not the name of a file in the store",

@@ -1,0 +1,1 @@
+"""Vectors and models, in and out."""
