@@ -62,6 +62,32 @@ def test_swords_f10():
     assert lexsub.f10(cases, answers, 0.1, lenient=True) == 2 * 2 / (3 + 3)
 
 
+def test_lenient_f10_filters_the_guesses_and_ignores_the_candidates_scores():
+    cases = [Case(ITEM, {}, [], {"a": 0.6, "b": 0.9, "c": 0.0})]
+    unrated = [f"x{number}" for number in range(12)]
+    answers = [Answer([*unrated, "c", "a"], {"a": 3, "b": 2, "c": 1})]
+    assert lexsub.f10(cases, answers, 0.5001, lenient=False) == 0
+    assert lexsub.f10(cases, answers, 0.5001, lenient=True) == 2 * 1 / (2 + 2)
+
+
+def test_lenient_f10_takes_ten_of_the_rated_guesses():
+    votes = {f"w{number}": float(number >= 9) for number in range(12)}
+    cases, answers = [Case(ITEM, {}, [], votes)], [Answer(["x", *votes], {})]
+    assert lexsub.f10(cases, answers, 0.5001, lenient=True) == 2 * 1 / (10 + 3)
+
+
+def test_swords_gap_keeps_phrases_and_weighs_by_the_share_of_votes():
+    gold, candidates = {"well lit": 2, "sunny": 3}, ["half-lit", "sunny", "well lit"]
+    swords = Case(ITEM, gold, candidates, {"half-lit": 0, "sunny": 3 / 10, "well lit": 2 / 4})
+    semeval = Case(ITEM, gold, candidates)
+    answer = Answer([], {"sunny": 2, "half-lit": 1})
+    assert (swords.candidates_to_score(), semeval.candidates_to_score()) == (candidates, ["sunny"])
+    assert lexsub.score_case(swords, answer)["GAP"] == pytest.approx(
+        (0.3 / 1 + 0.8 / 3) / (0.5 / 1 + 0.8 / 2)
+    )
+    assert lexsub.score_case(semeval, answer)["GAP"] == 1
+
+
 def test_pseudo_word_precisions():
     scores = np.array([[9, 0.5, 0.7, 0.1]])  # the query itself does not count
     found = pseudo_words.precisions(scores, np.array([0, 0, 1, 0]), np.array([0]))
