@@ -23,8 +23,6 @@ FROM _vectors JOIN (
 CREATE OR REPLACE TEMP MACRO _is_among(_id, among) AS
     among IS NULL OR _id IN (SELECT unnest(among::BIGINT[]));
 
-CREATE OR REPLACE TEMP MACRO _is_class(_name) AS _name IN ('<unk>', '<rw>', '<RW>', '<num>', '<NUM>');
-
 -- What `keep_target := false` drops: the target, its lemma, and the words that share that lemma.
 CREATE OR REPLACE TEMP MACRO _dropped(headword, keep_target) AS TABLE
 SELECT _filler, _word FROM _fillers, (
