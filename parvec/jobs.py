@@ -39,12 +39,17 @@ class Jobs:
     cluster_threads: int = 0
 
     def __post_init__(self) -> None:
-        self.workers = max(1, min(self.workers, (self.memory - _RESIDENT) // _LEAST_SHARE))
+        self.workers = max(1, min(self.workers, self.budget // _LEAST_SHARE))
+
+    @property
+    def budget(self) -> int:
+        """The bytes for a step that runs alone."""
+        return self.memory - _RESIDENT
 
     @property
     def share(self) -> int:
         """The bytes that one task may use."""
-        return (self.memory - _RESIDENT) // self.workers
+        return self.budget // self.workers
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in the tasks' order, computed on this machine."""

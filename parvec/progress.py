@@ -1,6 +1,7 @@
 """Notes and progress. Both go to the "parvec" logger, so the library itself never prints."""
 
 import logging
+from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
@@ -38,6 +39,11 @@ class Progress:
 def counted(number: int, noun: str) -> str:
     """As in "1 context" and "2,000 contexts"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    """As in "a, b and 12 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def size_text(size: float) -> str:

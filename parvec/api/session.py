@@ -23,6 +23,7 @@ from parvec.query.scanner import Piece, split_script
 from parvec.query.settings import as_settings
 from parvec.query.statements import VERBS
 from parvec.query.syntax import Reference, Statement, Target, Typed
+from parvec.store.damage import blaming_damage
 from parvec.store.manifest import MANIFEST, read_manifest
 from parvec.store.writer import writing
 
@@ -89,7 +90,8 @@ class Session:
         if self._closed:
             raise ParvecError("the session is closed")
         try:
-            yield
+            with blaming_damage(self._folder):
+                yield
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -214,6 +216,11 @@ class Session:
         memory: int | str | None = None,
         device: str | None = None,
         scheduler: str | None = None,
+        metadata: PathLike | None = None,
+        on: str | None = None,
+        keep_duplicates: bool = False,
+        columns: str | Sequence[str] | None = None,
+        engine: str | None = None,
     ) -> pl.DataFrame:
         """Adds text, with a model and vectors, and returns `info`. The options are the command's.
 
@@ -239,6 +246,11 @@ class Session:
             text_column=text_column,
             encoding=encoding,
             device=device or self._device,
+            metadata=None if metadata is None else source_of(metadata, encoding),
+            on=on,
+            keep_duplicates=keep_duplicates,
+            columns=columns,
+            engine=engine,
         )
         with (
             self._turn(),
@@ -246,6 +258,19 @@ class Session:
             writing(self._folder) as writer,
         ):
             ingest(writer, paths_of(paths), options, jobs)
+        return self.info()
+
+    def metadata(
+        self, path: PathLike, *, on: str | None = None, encoding: str | None = None
+    ) -> pl.DataFrame:
+        """Adds or corrects fields of stored documents from a table, and returns `info`.
+
+        Rows are matched to documents by file name, or by the field `on`.
+        """
+        from parvec.ingest.metadata import add_metadata
+
+        with self._turn(), writing(self._folder) as writer:
+            add_metadata(writer, source_of(path, encoding), on, Jobs(1))
         return self.info()
 
     def import_vectors(

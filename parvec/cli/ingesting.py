@@ -1,6 +1,5 @@
 """The commands that add text to a store."""
 
-import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,11 +7,16 @@ import click
 from parvec.cli import options
 from parvec.cli.options import COUNT
 from parvec.repl.terminal import say
+from parvec.shell import command
 
 if TYPE_CHECKING:
-    from parvec.api.session import Session
+    from parvec import Session
 
-_SMALL_CORPUS = 20_000_000  # tokens
+_on = click.option(
+    "--on",
+    metavar="FIELD",
+    help="Match rows of metadata to documents by this field. [default: by file name]",
+)
 
 
 @click.command()
@@ -76,12 +80,23 @@ _SMALL_CORPUS = 20_000_000  # tokens
     default="text",
     help="The field that holds the text. [default: text]",
 )
+@click.option(
+    "--columns", metavar="NAMES", help="Of a vertical file, in order, as in word,pos,lemma."
+)
+@click.option("--metadata", metavar="FILE", help="A table that gives the documents fields.")
+@_on
+@click.option("--keep-duplicates", is_flag=True, help="Add a document even if the store has it.")
 @options.encoding
 @click.option(
     "--workers", type=COUNT, metavar="N", help="Tasks that run at once. [default: all cores]"
 )
 @click.option("--memory", metavar="SIZE", help="The most memory to use. [default: 4GB]")
 @options.device
+@click.option(
+    "--engine",
+    metavar="NAME",
+    help="What runs a masked model: onnx-int8, onnx-float32, torch-float32 or torch-bfloat16. [default: onnx-int8]",
+)
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Run on a Dask cluster that shares the store's folder."
 )
@@ -93,7 +108,18 @@ def ingest(paths: tuple[str, ...], store: str | None, **given: Any) -> None:
         suggest(session, store)
 
 
-COMMANDS = [ingest]
+@click.command()
+@click.argument("path", metavar="FILE")
+@options.store
+@_on
+@options.encoding
+def metadata(path: str, store: str | None, on: str | None, encoding: str | None) -> None:
+    """Add or correct fields of stored documents, from a table."""
+    with options.opened(store) as session:
+        session.metadata(path, on=on, encoding=encoding)
+
+
+COMMANDS = [ingest, metadata]
 
 
 def summarise(session: "Session") -> None:
@@ -106,24 +132,12 @@ def summarise(session: "Session") -> None:
 
 
 def suggest(session: "Session", store: str | None) -> None:
-    with session._working() as workspace:
-        database, manifest = workspace.database, workspace.database.manifest
-        # The first hundred words or so of any language are mostly grammar.
-        words = database.rows(
-            r"""SELECT _word FROM _words WHERE _count > 0 AND regexp_full_match(_word, '[\pL\pM]+')
-            ORDER BY _count DESC, _word LIMIT 200"""
-        )
-        waiting = database.value("SELECT sum(_quota) FROM _words") > manifest.rows("vectors")
-        kind = workspace.kind
-    if waiting:
-        say("other words get their vectors when they are first asked about")
-    if kind == "ngram" and manifest.tokens < _SMALL_CORPUS:
-        say(
-            "this corpus is small for an n-gram model; a masked model gives much better paraphrases:"
-        )
-        say("  parvec ingest --retrain --lm FacebookAI/roberta-base   (it needs the neural extra)")
+    # The first hundred words or so of any language are mostly grammar.
+    words = session.query(
+        r"""SELECT word FROM words WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+')
+        ORDER BY count DESC, word LIMIT 200"""
+    )["word"].to_list()
     if words:
-        word = next((word for (word,) in words[len(words) // 2 :] if len(word) > 5), words[0][0])
-        say(
-            f"try: parvec query{f' --store {shlex.quote(store)}' if store else ''} 'PARAPHRASE {word}'"
-        )
+        word = next((word for word in words[len(words) // 2 :] if len(word) > 5), words[0])
+        where = ["--store", store] if store else []
+        say(f"try: {command('parvec', 'query', *where, f'PARAPHRASE {word}')}")

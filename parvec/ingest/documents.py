@@ -1,92 +1,220 @@
-"""The `documents` table: which documents are new, and the type of each metadata field."""
+"""The `documents` table: each document's metadata as JSON, and a typed column for each field.
 
+An ingest adds a file, which has every field so far. Only a change of type rewrites the others.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from parvec.errors import ParvecError
-from parvec.ingest.spool import Spool
+from parvec.ingest.fields import TYPES, FieldType, Survey
+from parvec.jobs import Jobs
 from parvec.models.arrays import Array
 from parvec.progress import log
+from parvec.schema.lines import LINE_COLUMNS
 from parvec.schema.tables import SCHEMAS
-from parvec.store.engine import Connection, parquet, quoted
+from parvec.store.engine import parquet, working_connection
 from parvec.store.files import write_table
-from parvec.store.manifest import File
+from parvec.store.manifest import File, Manifest
+from parvec.store.writer import Writer
 from parvec.text.tables import column_name
 
 MAX_FIELDS = 1_000
-_OURS = {*SCHEMAS["documents"].names, "_file", "_position", "file_index", "file_row_number"}
+# `_wording` is a hash of the text alone. A file of format 1 lacks it.
+_BASE = SCHEMAS["documents"].append(pa.field("_wording", pa.uint64()))
+_OURS = {*_BASE.names, "_file", "_position", "file_index", "file_row_number"}
+_KEYS = b"parvec.fields"  # in a file's footer: the JSON key of each typed column
+_BATCH_ROWS = 500  # held as Python objects, with up to MAX_FIELDS values each
+_GROUP_BYTES = 12_000_000
+_SMALL_FILE = 100_000  # bytes; the next ingest's rows join such a file
 
-# The narrowest type that holds every value of a field unchanged.
-_FIELD_TYPES = r"""
-SELECT key, CASE
-    WHEN bool_and(type = 'BOOLEAN') THEN 'BOOLEAN'
-    WHEN bool_and(type LIKE '%BIGINT' AND try_cast(text AS BIGINT) IS NOT NULL) THEN 'BIGINT'
-    WHEN bool_and(type IN ('DOUBLE', 'BIGINT', 'UBIGINT') AND NOT regexp_full_match(text, '-?\d{16,}'))
-        THEN 'DOUBLE'
-    WHEN bool_and(regexp_full_match(text, '\d{4}-\d\d-\d\d') AND try_cast(text AS DATE) IS NOT NULL)
-        THEN 'DATE'
-    WHEN bool_and(regexp_full_match(text, '\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,6})?')
-        AND try_cast(text AS TIMESTAMP) IS NOT NULL) THEN 'TIMESTAMP'
-    WHEN bool_and(type = 'ARRAY' AND json_structure(value) IN ('["VARCHAR"]', '["NULL"]'))
-        THEN 'VARCHAR[]'
-    ELSE 'VARCHAR' END,
-    -- If it looks meant as a number or a date, a value that shows why it is not one.
-    CASE WHEN avg(regexp_full_match(text, '\W?\pN[\pN\pZ\pP]*|\d+ \pL+ \d{4}')::INTEGER) > 0.5
-        THEN arg_min(text, (try_cast(text AS DOUBLE) IS NOT NULL, document_id)) END
-FROM (SELECT document_id, f.*, f.value ->> '$' AS text FROM everything, json_each(_json) f)
-GROUP BY key ORDER BY min((document_id, id))
-"""
+Rows = Callable[[], Iterator[pa.Table]]  # batches of the base columns, each time that it is called
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    column: str
+    type: FieldType
 
 
 def add_documents(
-    connection: Connection, stored: list[Path], spool: Spool, scratch: Path
-) -> tuple[Array, File | None]:
-    """The id of each spooled document (-1 if the store has it already), and the new table.
+    writer: Writer, spooled: Path, ids: Array, sentences: list[File], jobs: Jobs
+) -> list[File]:
+    """All the table's files, once it has the spooled documents whose id is not -1."""
+    files = [file for file in writer.manifest.of("documents") if file.rows]
+    first_id = writer.manifest.rows("documents")
+    wordings = _wordings(writer, sentences, first_id, int((ids >= 0).sum()), jobs)
 
-    A document that one file holds twice is kept twice; another file with the same two adds none.
-    """
-    connection.execute(f"""
-        CREATE VIEW old AS SELECT document_id, source, _digest, _json FROM {parquet(stored)};
-        CREATE TABLE fresh AS
-        SELECT document, (SELECT count(*) FROM old) + row_number() OVER (ORDER BY document) - 1 AS document_id
-        FROM (
-            SELECT min(document) AS document
-            FROM (
-                SELECT document, _digest, row_number() OVER (PARTITION BY file, _digest ORDER BY document) AS nth
-                FROM {parquet([spool.documents])})
-            LEFT JOIN (SELECT _digest, count(*) AS held FROM old GROUP BY _digest) USING (_digest)
-            WHERE nth > coalesce(held, 0) GROUP BY _digest, nth);
-        CREATE VIEW everything AS FROM old UNION ALL
-        SELECT document_id, source, _digest, _json FROM {parquet([spool.documents])} JOIN fresh USING (document)
-    """)
-    fresh = connection.execute("FROM fresh").fetchnumpy()
-    ids = np.full(spool.count, -1, np.int64)
-    ids[fresh["document"]] = fresh["document_id"]
-    if not len(fresh["document"]):
-        return ids, None
+    def fresh() -> Iterator[pa.Table]:
+        for batch in _batches(spooled):
+            numbers = ids[batch["document"].to_numpy()]
+            if len(kept := numbers[numbers >= 0]):
+                batch = batch.filter(numbers >= 0).append_column("document_id", [kept])
+                yield batch.append_column("_wording", [wordings[kept - first_id]])
 
-    fields = connection.execute(_FIELD_TYPES).fetchall()
-    if len(fields) > MAX_FIELDS:
-        raise ParvecError(f"the documents have {len(fields):,} fields; the limit is {MAX_FIELDS:,}")
-    columns, taken = ["*"], set(_OURS)
-    for key, kind, sample in fields:
-        if kind == "VARCHAR" and sample:
+    held = _stored_fields(writer, writer.manifest)
+    surveys = _survey(fresh)
+    if held is None or not all(surveys[f.key].fits(f.type) for f in held if f.key in surveys):
+        stored = stored_rows(writer, writer.manifest, files, jobs)
+        return [rewrite(writer, writer.manifest, lambda: chain(stored(), fresh()), surveys)]
+    fields = _with_new_fields(held, surveys)
+    _report(fields, surveys, surveys)
+    joined = [files.pop()] if files and files[-1].size < _SMALL_FILE else []
+    rows = chain(stored_rows(writer, writer.manifest, joined, jobs)(), fresh())
+    return [*files, _write(writer.scratch, fields, rows)]
+
+
+def rewrite(writer: Writer, manifest: Manifest, rows: Rows, changed: Collection[str]) -> File:
+    """The whole table as one file, with types chosen afresh. Notes are about the `changed` keys."""
+    surveys = _survey(rows)
+    held = _stored_fields(writer, manifest) or []
+    fields = _with_new_fields([Field(f.key, f.column, surveys[f.key].type) for f in held], surveys)
+    _report(fields, surveys, changed)
+    return _write(writer.scratch, fields, rows())
+
+
+def stored_rows(writer: Writer, manifest: Manifest, files: list[File], jobs: Jobs) -> Rows:
+    paths = [writer.sound_path(file) for file in files]
+    wordings = None
+    if _stored_fields(writer, manifest) is None:
+        wordings = _wordings(writer, manifest.of("sentences"), 0, manifest.rows("documents"), jobs)
+
+    def rows() -> Iterator[pa.Table]:
+        for path in paths:
+            for batch in _batches(
+                path, (_BASE if wordings is None else SCHEMAS["documents"]).names
+            ):
+                if wordings is None:
+                    yield batch
+                else:
+                    yield batch.append_column("_wording", [wordings[batch["document_id"]]])
+
+    return rows
+
+
+def fields_of(writer: Writer, manifest: Manifest, rows: Rows) -> list[Field]:
+    held = _stored_fields(writer, manifest)
+    return _with_new_fields([], _survey(rows)) if held is None else held
+
+
+def metadata_of(batch: pa.Table) -> list[dict[str, Any]]:
+    # As one array, whose records then share their keys' memory.
+    return list(json.loads("[" + ",".join(batch["_json"].to_pylist()) + "]"))
+
+
+def _batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        for batch in file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False):
+            yield pa.Table.from_batches([batch])
+
+
+def _wordings(
+    writer: Writer, sentences: list[File], first_id: int, count: int, jobs: Jobs
+) -> Array:
+    """A hash of the sentences of each of `count` documents; 0 for one that has none."""
+    with working_connection(writer.scratch, jobs.budget) as connection:
+        found = connection.sql(
+            f"""SELECT document_id, (sum(md5_number_lower(text)) % (1::HUGEINT << 64))::UBIGINT AS wording
+            FROM {parquet(map(writer.path, sentences))} GROUP BY document_id"""
+        ).fetchnumpy()
+    wordings = np.zeros(count, np.uint64)
+    wordings[found["document_id"] - first_id] = found["wording"]
+    return wordings
+
+
+def _stored_fields(writer: Writer, manifest: Manifest) -> list[Field] | None:
+    """None for a file of format 1, which does not record them."""
+    if not (last := manifest.of("documents")[-1]).rows:
+        return []
+    schema = pq.read_schema(writer.path(last))
+    if _KEYS not in (schema.metadata or {}):
+        return None
+    columns = list(schema)[len(_BASE) :]
+    return [
+        Field(key, column.name, next(kind for kind in TYPES if kind.arrow == column.type))
+        for key, column in zip(json.loads(schema.metadata[_KEYS]), columns, strict=True)
+    ]
+
+
+def _survey(rows: Rows) -> dict[str, Survey]:
+    """Of each key, in the order in which they first appear."""
+    surveys: dict[str, Survey] = defaultdict(Survey)
+    for batch in rows():
+        records, sources = metadata_of(batch), batch["source"].to_pylist()
+        keys = dict.fromkeys(chain.from_iterable(records))
+        _check_count(len(surveys.keys() | keys))
+        for key in keys:
+            surveys[key].add([record.get(key) for record in records], sources)
+    return surveys
+
+
+def _check_count(fields: int) -> None:
+    if fields > MAX_FIELDS:
+        raise ParvecError(
+            f"the documents have {fields:,} fields or more; the limit is {MAX_FIELDS:,}",
+            "leave out the fields that no question needs",
+        )
+
+
+def _with_new_fields(held: list[Field], surveys: dict[str, Survey]) -> list[Field]:
+    fields = {field.key: field for field in held}
+    taken = _OURS | {field.column for field in held}
+    for key, survey in surveys.items():
+        if key not in fields:
+            column = column_name(key) or "field"
+            while column in taken:
+                column = f"meta_{column}"
+            taken.add(column)
+            fields[key] = Field(key, column, survey.type)
+    _check_count(len(fields))
+    return list(fields.values())
+
+
+def _report(fields: list[Field], surveys: dict[str, Survey], keys: Collection[str]) -> None:
+    for field in (field for field in fields if field.key in keys):
+        if complaint := surveys[field.key].complaint():
+            log.warning('the field "%s" is kept as text%s', field.key, complaint)
+        if field.column != (column_name(field.key) or "field"):
+            log.info('the field "%s" is the column "%s"', field.key, field.column)
+        if field.column in LINE_COLUMNS:
             log.warning(
-                'the field "%s" is kept as text, such as "%s"; try_cast or strptime can convert it',
-                key,
-                sample[:40],
+                'in statements, "%s" is a column of the line; document.%s reaches the field',
+                field.column,
+                field.column,
             )
-        name = wanted = column_name(key) or "field"
-        while name in taken:
-            name = f"meta_{name}"
-        if name != wanted:
-            log.info('the field "%s" is the column "%s"', key, name)
-        taken.add(name)
-        pointer = quoted("/" + key.replace("~", "~0").replace("/", "~1"))
-        extract = "json_extract" if kind == "VARCHAR[]" else "json_extract_string"
-        identifier = name.replace('"', '""')
-        columns.append(f'{extract}(_json, {pointer})::{kind} AS "{identifier}"')
-    sql = f"SELECT {', '.join(columns)} FROM everything ORDER BY document_id"
-    reader = connection.sql(sql).to_arrow_reader(50_000)
-    return ids, write_table(scratch, "documents", reader, schema=reader.schema)
+
+
+def _write(scratch: Path, fields: Sequence[Field], rows: Iterable[pa.Table]) -> File:
+    schema = pa.schema(
+        [*_BASE, *((field.column, field.type.arrow) for field in fields)],
+        {_KEYS: json.dumps([field.key for field in fields])},
+    )
+
+    def typed(batch: pa.Table) -> pa.Table:
+        records = metadata_of(batch)
+        columns = [f.type.column([record.get(f.key) for record in records]) for f in fields]
+        return pa.table([*batch.select(_BASE.names).columns, *columns], schema=schema)
+
+    return write_table(scratch, "documents", _grouped(map(typed, rows)), schema=schema)
+
+
+def _grouped(batches: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Each becomes a row group, and many small ones would slow every query."""
+    group, size = [], 0
+    for batch in batches:
+        group.append(batch)
+        if (size := size + batch.nbytes) > _GROUP_BYTES:
+            yield pa.concat_tables(group)
+            group, size = [], 0
+    if group:
+        yield pa.concat_tables(group)

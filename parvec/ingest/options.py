@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from parvec.errors import ParvecError, UsageError, unknown
@@ -10,6 +11,7 @@ from parvec.models.ngram.index import MAX_ORDER
 from parvec.progress import size_text
 from parvec.store.manifest import Manifest, Text
 from parvec.text.documents import ReadOptions
+from parvec.text.files import Source
 from parvec.text.plain import LAYOUTS
 from parvec.text.readers import FORMATS
 
@@ -37,6 +39,11 @@ class IngestOptions:
     text_column: str = "text"
     encoding: str | None = None
     device: str | None = None
+    metadata: Source | None = None
+    on: str | None = None
+    keep_duplicates: bool = False
+    columns: str | Sequence[str] | None = None  # names, or one text with commas between them
+    engine: str | None = None
 
     def __post_init__(self) -> None:
         check_count("contexts", self.contexts)
@@ -53,6 +60,8 @@ class IngestOptions:
             )
         if self.lazy and self.words is not None:
             raise UsageError("--lazy computes no vectors ahead, so it cannot go with --words")
+        if self.on is not None and self.metadata is None:
+            raise UsageError("--on says how rows of metadata are matched", "add --metadata FILE")
         check_encoding(self.encoding)
 
     def text(self, manifest: Manifest) -> Text:
@@ -74,8 +83,10 @@ class IngestOptions:
 
     def reading(self, text: Text) -> ReadOptions:
         layout = self.layout or ("sentences" if text.tokenized else None)
+        names = self.columns.split(",") if isinstance(self.columns, str) else self.columns
+        columns = tuple(name.strip().lower() for name in names) if names else None
         return ReadOptions(
-            text.language, self.input_format, layout, self.text_column, self.encoding
+            text.language, self.input_format, layout, self.text_column, self.encoding, columns
         )
 
 

@@ -3,14 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
+from parvec.ingest.duplicates import number_documents, warn_of_doubled_text
 from parvec.ingest.lexicon import count_words, priors, write_lexicon
+from parvec.ingest.metadata import with_metadata
+from parvec.ingest.metadata_table import MetadataTable
+from parvec.ingest.model_choice import settle_model
 from parvec.ingest.options import IngestOptions
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
@@ -19,10 +22,10 @@ from parvec.ingest.spool import Spool, read_sources, spool_documents
 from parvec.ingest.vectorise import check_room, vectorise
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
-from parvec.models.corpus import Corpus, tokenizer_of, usual_min_count
+from parvec.models.corpus import Corpus, tokenizer_of
 from parvec.models.kind import ModelKind
 from parvec.models.ngram.files import write_stream
-from parvec.models.registry import DEFAULT_MODEL, kind_named, kind_of, named_model
+from parvec.models.registry import kind_of
 from parvec.progress import Progress, counted, log
 from parvec.schema.tables import FROM_VECTORS, MODEL_FILES
 from parvec.store.database import Database
@@ -32,25 +35,38 @@ from parvec.store.manifest import DATA, Batch, File, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.readers import find_sources
 
-_MODEL_OPTIONS = ("order", "min_count")
+_REBUILT = (*MODEL_FILES, *FROM_VECTORS, "words", "fillers")  # by --retrain
 
 
 def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, jobs: Jobs) -> None:
-    manifest = replace(writer.manifest, text=options.text(writer.manifest))
+    before = writer.manifest
+    manifest = replace(before, text=options.text(before))
+    if options.retrain:
+        for file in before.without(*_REBUILT):
+            writer.sound_path(file)
+    else:
+        writer.verify(before.files)
+    table = options.metadata and MetadataTable.read(options.metadata, options.on)
     reading = options.reading(manifest.text)
-    sources = find_sources(paths, reading)
+    sources = [s for s in find_sources(paths, reading) if not (table and table.is_file(s))]
     if not sources and not manifest.batches:
         raise UsageError("there is nothing to ingest", "name a file or a folder of text")
-    kind, rebuild = _settle_model(manifest, options)
+    kind, rebuild = settle_model(manifest, options)
     limit = options.contexts or _usual_limit(manifest, kind)
 
-    counts = None
+    extended, counts = None, None
     if sources:
         spool = spool_documents(
             read_sources(sources, reading, writer.scratch, jobs), writer.scratch, jobs.share
         )
-        if extended := add_text(writer, manifest, spool, limit, jobs)[0]:
-            counts = _commit_words(writer, extended, jobs)
+        extended, _ = add_text(writer, manifest, spool, limit, jobs, options.keep_duplicates)
+    if extended:
+        warn_of_doubled_text(writer, extended, jobs)
+        if table:
+            extended = with_metadata(writer, extended, table, {s.name for s in sources}, jobs)
+        counts = _commit_words(writer, extended, jobs)
+    elif table:
+        writer.commit(with_metadata(writer, before, table, {s.name for s in sources}, jobs))
     if counts is None and options.contexts:
         _raise_limit(writer, options.contexts, jobs)
     if rebuild and not _is_built(writer, kind.model):
@@ -58,6 +74,17 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
     lazy = kind.lazy and options.words is None if options.lazy is None else options.lazy
     if not lazy:
         _compute_vectors(writer, options, jobs)
+    if sources and not table and writer.manifest.files == before.files:
+        log.warning("nothing to add: the store already has this text")
+    _advise(writer, kind)
+
+
+def _advise(writer: Writer, kind: ModelKind) -> None:
+    due = read_frame(writer.paths("words")[0], ["quota"])["quota"].sum()
+    if due > writer.manifest.rows("vectors"):
+        log.info("other words get their vectors when they are first asked about")
+    for line in (kind.advice(writer.manifest.tokens) or "").splitlines():
+        log.info("%s", line)
 
 
 def _usual_limit(manifest: Manifest, kind: ModelKind) -> int:
@@ -65,68 +92,25 @@ def _usual_limit(manifest: Manifest, kind: ModelKind) -> int:
     return manifest.batches[-1].contexts if manifest.batches and same_kind else kind.contexts
 
 
-def _settle_model(manifest: Manifest, options: IngestOptions) -> tuple[ModelKind, bool]:
-    """The model that the store is to have, and whether it must be built."""
-    held = manifest.model
-    if held and not kind_of(manifest).reads_text:
-        raise ParvecError(
-            "this store holds imported vectors, so it cannot take text", "make a new store"
-        )
-    wanted = named_model(options.lm or DEFAULT_MODEL) if options.lm or not held else held
-    if held and wanted.kind == held.kind:
-        same = wanted.revision == held.revision if wanted.revision else wanted.name == held.name
-        wanted = held if same else wanted
-    kind = kind_named(wanted.kind)
-    given = {name: value for name in _MODEL_OPTIONS if (value := getattr(options, name))}
-    for name in given.keys() - kind.options:
-        raise UsageError(f"--{name.replace('_', '-')} does not apply to a model given with --lm")
-    usual: dict[str, Any] = {
-        name: getattr(wanted, name) or default for name, default in kind.options.items()
-    }
-    wanted = replace(wanted, fillers=options.fillers or (held or wanted).fillers, **usual | given)
-    if held and not options.retrain:
-        _refuse_change(held, wanted)
-        return kind_of(manifest, options.device), False
-    settled = kind(wanted, options.device)
-    settled.check(options.lm)
-    return settled, True
-
-
-def _refuse_change(held: Model, wanted: Model) -> None:
-    held = replace(held, min_count=held.min_count or usual_min_count(held.tokens))
-    for field, option in [
-        ("kind", "lm"),
-        ("name", "lm"),
-        ("revision", "lm"),
-        ("order", "order"),
-        ("min_count", "min-count"),
-        ("fillers", "fillers"),
-    ]:
-        if getattr(wanted, field) not in (None, was := getattr(held, field)):
-            raise ParvecError(
-                f"--{option} contradicts the store, whose model has {field} = {was}",
-                "leave the option out, or add --retrain to rebuild the model and its vectors",
-            )
-
-
 def add_text(
-    writer: Writer, manifest: Manifest, spool: Spool, limit: int, jobs: Jobs
+    writer: Writer,
+    manifest: Manifest,
+    spool: Spool,
+    limit: int,
+    jobs: Jobs,
+    keep_duplicates: bool = False,
 ) -> tuple[Manifest | None, Array]:
     """The manifest with the spool's new documents as a further batch (None if none is new), and
     the id of each spooled document (-1 if it is not new).
     """
-    with working_connection(writer.scratch, jobs.share) as connection:
-        ids, documents = add_documents(connection, writer.paths("documents"), spool, writer.scratch)
-    if known := int((ids < 0).sum()):
-        if documents is None:
-            log.warning("nothing to add: the store already has this text")
-            return None, ids
-        log.warning("skipped %s that the store already has", counted(known, "document"))
+    ids = number_documents(writer, spool, keep_duplicates, jobs)
+    if spool.count and ids.max() < 0:
+        return None, ids
     first_sentence = manifest.rows("sentences")
     files = write_segments(
         spool, ids, tokenizer_of(manifest), first_sentence, manifest.tokens, jobs
     )
-    if documents is None or not files:
+    if not files:
         raise ParvecError("found no text in the input")
     added = Manifest(files=files)
     batch = Batch(
@@ -141,13 +125,14 @@ def add_text(
         vocabulary = read_frame(writer.paths("fillers")[0])["word"]
         sentences = [writer.path(file) for file in added.of("sentences")]
         files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
-    files = [*manifest.without("documents"), documents, *files]
+    documents = add_documents(writer, spool.documents, ids, added.of("sentences"), jobs)
+    files = [*manifest.without("documents"), *documents, *files]
     return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files), ids
 
 
 def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
     paths = [writer.path(file) for file in manifest.of("occurrences")]
-    with Progress("Counting words"), working_connection(writer.scratch, jobs.share) as connection:
+    with Progress("Counting words"), working_connection(writer.scratch, jobs.budget) as connection:
         return count_words(connection, paths, manifest.batches)
 
 
@@ -181,7 +166,7 @@ def _is_built(writer: Writer, model: Model) -> bool:
         return not damage(writer.folder, file) and sha256(path) == file.sha256
 
     return manifest.model == replace(model, tokens=manifest.tokens) and all(
-        map(sound, manifest.of(*MODEL_FILES, *FROM_VECTORS, "words", "fillers"))
+        map(sound, manifest.of(*_REBUILT))
     )
 
 
@@ -210,7 +195,7 @@ def _build_model(
             manifest,
             model=replace(kind.model, tokens=manifest.tokens),
             trained={name: how for name, how in manifest.trained.items() if name != "clusters"},
-            files=manifest.without(*MODEL_FILES, *FROM_VECTORS, "words", "fillers") + files,
+            files=manifest.without(*_REBUILT) + files,
         )
     )
 

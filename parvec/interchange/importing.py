@@ -131,7 +131,9 @@ def _load_text(
         spool = spool_documents(((s, documents(s)) for s in sources), writer.scratch, jobs.share)
         flush()
     extended, ids = add_text(writer, manifest, spool, 1, jobs)
-    if extended:
+    if extended is None:
+        log.warning("nothing to add: the store already has this text")
+    else:
         connection.register(
             "numbered", pa.table({"document": np.arange(len(ids)), "document_id": ids})
         )

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.progress import log
-from parvec.schema.scripts import CORE, FURTHER, TEXT, script
+from parvec.schema.scripts import COMMIT, CORE, FURTHER, TEXT, script
 from parvec.store.engine import interruptible, new_connection
 from parvec.store.files import literal_path, sync, verified
 from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
@@ -83,12 +83,20 @@ class Database:
         with interruptible(self.connection):
             for name, value in variables.items():
                 self.connection.execute(f"SET VARIABLE {name} = ?", [value])
-            self.connection.execute(script("files"))
+            for name in COMMIT:
+                self.connection.execute(script(name))
         if self._documents != (documents := self.manifest.of("documents")):
             self._documents = documents
             self._loaded -= set(TEXT)  # the view has other columns now
         self.version += 1
         self.load(*CORE)
+
+    def redefine(self) -> None:
+        """Makes the tables, views and macros again, since a user's ROLLBACK can undo them."""
+        stamp = self._stamp
+        self._loaded.clear()
+        self._load_files()
+        self._stamp = stamp
 
     def load(self, *scripts: str) -> None:
         """Defines the views and macros of these scripts; of all scripts if none is named."""

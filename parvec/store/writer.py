@@ -5,7 +5,7 @@ import os
 import shutil
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,8 @@ from pathlib import Path
 from parvec.errors import ParvecError
 from parvec.schema.scripts import open_script
 from parvec.schema.tables import FORMAT, REQUIRED, SCHEMAS
-from parvec.store.files import sync, verified, write_table
+from parvec.store.damage import blaming_damage, damaged
+from parvec.store.files import sha256, sync, verified, write_table
 from parvec.store.manifest import DATA, FILE_NAME, MANIFEST, File, Manifest, read_manifest
 
 GRACE_SECONDS = 600  # how long a file outlives the last commit that listed it
@@ -41,6 +42,17 @@ class Writer:
 
     def paths(self, table: str) -> list[Path]:
         return [self.path(file) for file in self.manifest.of(table)]
+
+    def sound_path(self, file: File) -> Path:
+        """For a file whose rows go into another, which would hide any damage from `check`."""
+        path = self.path(file)
+        if sha256(path) != file.sha256:
+            raise damaged(file, "fails its checksum")
+        return path
+
+    def verify(self, files: Iterable[File]) -> None:
+        for file in files:
+            verified(self.folder, file)
 
     def add(self, *files: File) -> None:
         self.commit(replace(self.manifest, files=[*self.manifest.files, *files]))
@@ -119,7 +131,8 @@ def writing(folder: Path, wait: float = 3, create: bool = False) -> Iterator[Wri
                 writer.prepare()
                 if new:
                     writer.commit(writer.manifest)
-                yield writer
+                with blaming_damage(folder):
+                    yield writer
                 writer.sweep()
             finally:
                 shutil.rmtree(writer.scratch, ignore_errors=True)

@@ -18,7 +18,7 @@ def test_from_a_text_file_to_a_paraphrase(cli, corpus_file):
     assert (ingest.status, ingest.out) == (0, "")
     assert "contexts, in about" in ingest.err
     assert "--lm FacebookAI/roberta-base" in ingest.err
-    suggested = ingest.err.splitlines()[-1].split("'")[1]
+    suggested = ingest.err.splitlines()[-1].split('"')[1]
     assert len(cli("query", suggested).out.splitlines()) > 2
     cli("query", "PARAPHRASE power IN \"Congress has the power to tax\" INTO 'power.parquet'")
     assert set(pl.read_parquet("power.parquet")["word"][:3]) == {"right", "authority", "duty"}

@@ -1,0 +1,4 @@
+"""The columns of a line of a concordance."""
+
+# In a statement, each hides a metadata field of its name, which `document.NAME` still reaches.
+LINE_COLUMNS = ("context_id", "score", "before", "target", "after", "lemma", "pos", "sentence_id")
