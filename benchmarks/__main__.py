@@ -1,23 +1,18 @@
 import argparse
-import importlib
-import pkgutil
 import platform
 from pathlib import Path
 
-import benchmarks
-from benchmarks.bench import BENCHMARKS, Bench, Unavailable
+from benchmarks.bench import Bench, all_benchmarks
 from parvec.jobs import cores
 
-for module in pkgutil.iter_modules(benchmarks.__path__):  # each adds its own to BENCHMARKS
-    if module.name != "__main__":
-        importlib.import_module(f"benchmarks.{module.name}")
+BENCHMARKS = all_benchmarks()
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"all by default: {', '.join(BENCHMARKS)}")
 parser.add_argument("--data", type=Path, required=True, help="holds corpora/ and benchmarks/")
 parser.add_argument("--work", type=Path, required=True, help="for stores; it needs 20 GB")
-for peer in ("fastsubs", "lmplz", "build-binary", "wordnet", "swords", "release-1"):
-    parser.add_argument(f"--{peer}", type=Path, help="what needs it is skipped without it")
+for peer in ("fastsubs", "lmplz", "wordnet", "swords", "release-1"):
+    parser.add_argument(f"--{peer}", type=Path, help="a comparison with it is skipped without it")
 given = parser.parse_args()
 for name in set(given.names) - set(BENCHMARKS):
     parser.error(f"there is no benchmark {name}")
@@ -27,8 +22,5 @@ bench = Bench(given.data.resolve(), given.work.resolve(), vars(given))
 print(f"{platform.platform()}, {cores()} cores, Python {platform.python_version()}")
 for name in given.names or BENCHMARKS:
     print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
-    try:
-        for line in BENCHMARKS[name](bench):
-            print(f"  {line}", flush=True)
-    except Unavailable as reason:
-        print(f"  skipped: {reason}")
+    for line in bench.report(BENCHMARKS[name]):
+        print(f"  {line}", flush=True)

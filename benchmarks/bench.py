@@ -1,11 +1,15 @@
 """What the benchmarks share: the data, stores that are built once, and clocks."""
 
+import importlib
 import os
+import pkgutil
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +24,13 @@ def benchmark(function):
     """A function of a `Bench` that yields the lines of its report."""
     BENCHMARKS[function.__name__] = function
     return function
+
+
+def all_benchmarks():
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):  # each adds its own
+        if module.name != "__main__":
+            importlib.import_module(f"benchmarks.{module.name}")
+    return BENCHMARKS
 
 
 class Unavailable(Exception):
@@ -37,9 +48,18 @@ class Bench:
         return toy if self.toy else real
 
     def peer(self, name):
-        if not self.peers[name]:
-            raise Unavailable(f"give --{name.replace('_', '-')}")
+        """An outside program's path. Ask after yielding parvec's own figures: without it, the
+        benchmark ends here.
+        """
+        if not self.peers.get(name):
+            raise Unavailable(f"the comparison needs --{name.replace('_', '-')}")
         return self.peers[name]
+
+    def report(self, function):
+        try:
+            yield from function(self)
+        except Unavailable as reason:
+            yield f"skipped: {reason}"
 
     @property
     def wikipedia(self):
@@ -69,6 +89,29 @@ def timed(function, *arguments, **options):
     start = time.perf_counter()
     result = function(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+def cpu_timed(function, *arguments, **options):
+    """As `timed`, in CPU seconds: of all threads, and of the programs that end meanwhile."""
+
+    def used():
+        programs = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + programs.ru_utime + programs.ru_stime
+
+    start = used()
+    result = function(*arguments, **options)
+    return used() - start, result
+
+
+@contextmanager
+def one_core():
+    """Keeps this thread, and the threads and programs that it starts, to one core."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def medians(*functions, repeats=9):
