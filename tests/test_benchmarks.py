@@ -1,0 +1,47 @@
+"""Every benchmark runs, on toy data and without the programs that it compares with."""
+
+import re
+import sys
+
+import pytest
+
+from benchmarks.bench import Bench, all_benchmarks, cpu_timed, run
+from tests import toy_data
+
+BENCHMARKS = all_benchmarks()
+NO_TOY_SIZE_YET = {"large_store", "changes", "training", "antonyms", "masked_rate"}
+
+
+@pytest.fixture(scope="module")
+def bench(data, tmp_path_factory):
+    """One for all, so that each store is built once."""
+    folder = toy_data.write(data, tmp_path_factory.mktemp("data"))
+    return Bench(folder, tmp_path_factory.mktemp("work"), peers={}, toy=True)
+
+
+@pytest.mark.parametrize("name", BENCHMARKS)
+def test_a_benchmark_reports_figures(bench, extra, name):
+    if name in NO_TOY_SIZE_YET:
+        pytest.xfail("it has no toy size yet")
+    for module in ("kenlm", "torch", "transformers"):
+        extra(module)
+    lines = list(bench.report(BENCHMARKS[name]))
+    figures = [line for line in lines if not line.startswith("skipped")]
+    assert figures, "parvec's own side must run without its peer"
+    for line in figures:
+        assert re.search(r"\d", line) and not re.search(r"\b(nan|inf|None)\b", line), line
+
+
+def test_only_the_comparison_is_skipped_without_a_peer(tmp_path):
+    def compare(bench):
+        yield "ours 1"
+        yield f"theirs {bench.peer('release_1')}"
+
+    given, lacking = (Bench(tmp_path, tmp_path, {"release_1": peer}) for peer in ("2", None))
+    assert list(given.report(compare)) == ["ours 1", "theirs 2"]
+    assert list(lacking.report(compare)) == ["ours 1", "skipped: the comparison needs --release-1"]
+
+
+def test_cpu_seconds_include_those_of_a_program():
+    busy = "import time\nwhile time.process_time() < 0.1: pass"
+    assert cpu_timed(run, sys.executable, "-c", busy)[0] >= 0.09
