@@ -8,12 +8,12 @@ that share the store's folder.
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from parvec.errors import ParvecError, require
+from parvec.cluster import Cluster, Remote, open_cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -35,8 +35,7 @@ class Jobs:
 
     workers: int = field(default_factory=cores)
     memory: int = DEFAULT_MEMORY
-    cluster: Executor | None = None
-    cluster_threads: int = 0
+    cluster: Cluster | None = None
 
     def __post_init__(self) -> None:
         self.workers = max(1, min(self.workers, self.budget // _LEAST_SHARE))
@@ -60,13 +59,16 @@ class Jobs:
         """Like `map`, but on the cluster if there is one. A task may then run more than once."""
         if self.cluster is None:
             return self.map(function, tasks)
-        return _in_order(self.cluster, 2 * self.cluster_threads, function, tasks)
+        return _in_order(self.cluster, 2 * self.cluster.threads, function, tasks)
 
 
 def _in_order(
-    executor: Executor, ahead: int, function: Callable[[Task], Result], tasks: Iterable[Task]
+    executor: ThreadPoolExecutor | Cluster,
+    ahead: int,
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Result] | Remote] = deque()
     try:
         for task in tasks:
             pending.append(executor.submit(function, task))
@@ -81,23 +83,5 @@ def _in_order(
 
 @contextmanager
 def open_jobs(workers: int | None, memory: int, scheduler: str | None) -> Iterator[Jobs]:
-    jobs = Jobs(workers or cores(), memory)
-    if scheduler is None:
-        yield jobs
-        return
-    distributed = require("distributed", "cluster", "--scheduler")
-    try:
-        client = distributed.Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ParvecError(
-            f"no Dask scheduler answers at {scheduler}",
-            "start one with `dask scheduler`, and give the address that it prints",
-        ) from error
-    with client:
-        jobs.cluster_threads = sum(client.nthreads().values())
-        if not jobs.cluster_threads:
-            raise ParvecError(
-                f"the scheduler at {scheduler} has no workers", f"run: dask worker {scheduler}"
-            )
-        jobs.cluster = client.get_executor(pure=False)
-        yield jobs
+    with nullcontext() if scheduler is None else open_cluster(scheduler) as cluster:
+        yield Jobs(workers or cores(), memory, cluster)

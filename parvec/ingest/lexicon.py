@@ -39,6 +39,13 @@ def count_words(
     return pl.DataFrame(connection.sql(sql, params=[limits]).to_arrow_table())
 
 
+def add_counts(words: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
+    """The counts of an untagged corpus: those of its `words` so far, with a further batch's."""
+    both = pl.concat([words.filter(pl.col("count") > 0), counts], how="diagonal_relaxed")
+    sums = both.group_by("word").agg(pl.col("count", "quota").sum())
+    return sums.with_columns(tagged=pl.lit(None, pl.List(pl.String)))
+
+
 def priors(vocabulary: pl.Series, seen: Array, total: int) -> pl.DataFrame:
     """The `filler`, `word` and `logprior` of each word of a model, from how often it is `seen`."""
     words = vocabulary.to_frame("word")

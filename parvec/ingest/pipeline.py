@@ -10,7 +10,7 @@ from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
 from parvec.ingest.duplicates import number_documents, warn_of_doubled_text
-from parvec.ingest.lexicon import count_words, priors, write_lexicon
+from parvec.ingest.lexicon import add_counts, count_words, priors, write_lexicon
 from parvec.ingest.metadata import with_metadata
 from parvec.ingest.metadata_table import MetadataTable
 from parvec.ingest.model_choice import settle_model
@@ -28,10 +28,11 @@ from parvec.models.ngram.files import write_stream
 from parvec.models.registry import kind_of
 from parvec.progress import Progress, counted, log
 from parvec.schema.tables import FROM_VECTORS, MODEL_FILES
+from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
-from parvec.store.files import damage, read_frame, sha256
-from parvec.store.manifest import DATA, Batch, File, Manifest, Model
+from parvec.store.files import read_frame
+from parvec.store.manifest import Batch, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.readers import find_sources
 
@@ -138,8 +139,15 @@ def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
 
 def _commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
     """Commits `manifest` with a `words` table to match; priors and lemmas stay as they are."""
-    counts = _counts(writer, manifest, jobs)
-    fillers, settled = (read_frame(writer.paths(table)[0]) for table in ("fillers", "words"))
+    fillers, settled = (
+        read_frame(writer.sound_path(manifest.of(table)[0])) for table in ("fillers", "words")
+    )
+    # The order of a word's tagged lemmas rests on counts that are not kept.
+    if manifest.batches[:-1] == writer.manifest.batches and not manifest.text.tagged:
+        added = [file for file in manifest.files if file not in writer.manifest.files]
+        counts = add_counts(settled, _counts(writer, replace(manifest, files=added), jobs))
+    else:
+        counts = _counts(writer, manifest, jobs)
     settled = settled.select("word", "lemma", "logprior")
     total = manifest.model.tokens if manifest.model else manifest.tokens
     lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
@@ -161,12 +169,8 @@ def _is_built(writer: Writer, model: Model) -> bool:
     """Whether the store has this very model, sound and made from all of its text."""
     manifest = writer.manifest
 
-    def sound(file: File) -> bool:
-        path = writer.folder / DATA / file.name
-        return not damage(writer.folder, file) and sha256(path) == file.sha256
-
-    return manifest.model == replace(model, tokens=manifest.tokens) and all(
-        map(sound, manifest.of(*_REBUILT))
+    return manifest.model == replace(model, tokens=manifest.tokens) and not any(
+        thorough_damage(writer.folder, file) for file in manifest.of(*_REBUILT)
     )
 
 

@@ -21,10 +21,11 @@ def export_subvecs(database: Database, file: IO[bytes]) -> None:
     """An item line and a line of probabilities for each context, a target after another."""
     database.load()
     groups = database.rows(
-        f"""SELECT list(_target) FROM (
-            SELECT _target, sum(count(*)) OVER (ORDER BY _target) // {_CONTEXTS_AT_ONCE} AS part
+        """SELECT list(_target) FROM (
+            SELECT _target, sum(count(*)) OVER (ORDER BY _target) // ? AS part
             FROM _vectors GROUP BY _target)
-        GROUP BY part ORDER BY part"""
+        GROUP BY part ORDER BY part""",
+        [_CONTEXTS_AT_ONCE],
     )
     with Progress("Writing vectors", database.manifest.rows("vectors")) as progress:
         for (targets,) in groups:
@@ -35,7 +36,7 @@ def export_subvecs(database: Database, file: IO[bytes]) -> None:
 
 def _records(database: Database, targets: list[str]) -> Iterator[str]:
     rows = database.rows(
-        """SELECT _target, _context, _context % 1000000000000 - _first, _tokens, entries
+        """SELECT _target, _context, _position_of(_context) - _first, _tokens, entries
         FROM (
             SELECT _target, _context, string_agg(
                 printf('%s %.8g', _word, exp(_logprob)), chr(9) ORDER BY _logprob DESC, _word) AS entries

@@ -1,9 +1,9 @@
-"""Keeps users' text from steering a terminal."""
+"""Keeps users' text from steering a terminal, or breaking an SVG."""
 
 import re
 
-# Controls, and the marks that turn the direction of the text around.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, the marks that turn the direction of the text around, and what XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def visible(text: str, keep: str = "") -> str:

@@ -1,10 +1,7 @@
 """Rows in the formats that other programs read."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
@@ -14,18 +11,18 @@ import pyarrow as pa
 from parvec.errors import ParvecError, UsageError
 from parvec.output.destination import whole_file
 from parvec.output.escapes import visible
+from parvec.output.excel import write_excel
 from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, values
 from parvec.output.table import table_lines
 
 # What a spreadsheet would run: a sign and then more than signs, unless it is all a number.
-_FORMULA = r"^[\t\r ]*[=+\-@][=+\-@ ]*[^=+\-@ ]"
+_FORMULA = r"^\s*[=+\-@][=+\-@ ]*[^=+\-@ ]"
 _NUMBER = r"^[+-][0-9]+(\.[0-9]+)?$"
-_SHEET_ROWS, _CELL_LENGTH = 1_048_576, 32_767
 
 
 def _delimited(separator: str, rows: Rows) -> Iterator[str]:
-    names = unique_names(rows.schema.names)
-    header = pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+    names = _defused(pl.Series(unique_names(rows.schema.names), dtype=pl.String))
+    header = pl.DataFrame(schema=dict.fromkeys(unique_names(names), pl.String))
     yield header.write_csv(separator=separator)
     for batch in rows.batches:
         frame = to_frame(pa.Table.from_batches([batch]))
@@ -39,6 +36,11 @@ def _as_cells(column: pl.Series, original: pa.Array) -> pl.Series:
     if column.dtype != pl.String:
         texts = [None if value is None else as_text(value) for value in values(original)]
         column = pl.Series(column.name, texts, pl.String)
+    return _defused(column)
+
+
+def _defused(column: pl.Series) -> pl.Series:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
     risky = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
     return ("'" + column).zip_with(risky.fill_null(False), column).alias(column.name)
 
@@ -85,48 +87,13 @@ def _parquet(rows: Rows, path: Path) -> None:
         ) from error
 
 
-def _excel(rows: Rows, path: Path) -> None:
-    import xlsxwriter
-
-    # The file is opened here so that a full disk is an ordinary OSError.
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        sheet, dates = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
-        bold = book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for place, name in enumerate(rows.schema.names):
-            sheet.write_string(0, place, name, bold)
-            if name in ("before", "after", "text", "example"):
-                align = book.add_format({"align": "right" if name == "before" else "left"})
-                sheet.set_column(place, place, 60, align)
-        for number, row in enumerate(rows.tuples(), 1):
-            if number == _SHEET_ROWS:
-                raise ParvecError(
-                    f"an Excel sheet holds {_SHEET_ROWS:,} rows", "use .csv or .parquet"
-                )
-            for place, value in enumerate(row):
-                if isinstance(value, bool):
-                    sheet.write_boolean(number, place, value)
-                elif isinstance(value, int | float | Decimal) and math.fabs(value) < 1e15:
-                    sheet.write_number(number, place, value)
-                elif type(value) is date and value >= date(
-                    1900, 3, 1
-                ):  # Excel has no earlier dates
-                    sheet.write_datetime(number, place, value, dates)
-                elif value is not None:
-                    if len(text := as_text(value)) > _CELL_LENGTH:
-                        raise ParvecError(
-                            f"an Excel cell holds {_CELL_LENGTH:,} characters", "use .csv"
-                        )
-                    sheet.write_string(number, place, text)
-
-
 def _plot(rows: Rows, path: Path) -> None:
     from parvec.output.plots import draw
 
     draw(rows, path)
 
 
-_BINARY_FORMATS = {".parquet": _parquet, ".xlsx": _excel, ".png": _plot, ".svg": _plot}
+_BINARY_FORMATS = {".parquet": _parquet, ".xlsx": write_excel, ".png": _plot, ".svg": _plot}
 _TEXT_SUFFIXES = {
     ".csv": "csv",
     ".tsv": "tsv",

@@ -7,12 +7,19 @@ import duckdb
 
 from parvec.progress import Progress
 from parvec.schema.scripts import TEXT
+from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
-from parvec.store.files import damage, literal_path, sha256
+from parvec.store.files import literal_path
 from parvec.store.manifest import DATA, MANIFEST, Manifest, read_manifest
 
 # By table: what must not be, and a query for the `_file` of each row where it is.
 _INVARIANTS = [
+    (
+        "documents",
+        "documents are not numbered in order",
+        """SELECT _file FROM _read('documents')
+        QUALIFY document_id <> row_number() OVER (ORDER BY _file, _position) - 1""",
+    ),
     (
         "sentences",
         "sentences are not numbered in order, or their tokens are not",
@@ -63,10 +70,7 @@ def problems(folder: Path, memory: int) -> list[tuple[str, str]]:
     found = []
     with Progress("Checking files", sum(file.size for file in manifest.files)) as progress:
         for file in manifest.files:
-            path = folder / DATA / file.name
-            if problem := damage(folder, file) or (
-                sha256(path) != file.sha256 and "fails its checksum"
-            ):
+            if problem := thorough_damage(folder, file):
                 found.append((f"{DATA}/{file.name}", problem))
             progress.advance(file.size)
     if found:

@@ -11,9 +11,12 @@ from pathlib import Path
 
 import duckdb
 
+from parvec.errors import ParvecError
+from parvec.jobs import cores
 from parvec.store.files import literal_path
 
 Connection = duckdb.DuckDBPyConnection
+_THREAD_MEMORY = 100 * 10**6  # each of DuckDB's threads holds buffers that cannot spill to disk
 
 
 def new_connection(spill: Path, memory: int | None = None) -> Connection:
@@ -23,6 +26,7 @@ def new_connection(spill: Path, memory: int | None = None) -> Connection:
     }
     if memory:
         config["memory_limit"] = f"{memory}B"
+        config["threads"] = max(1, min(cores(), memory // _THREAD_MEMORY))
     connection = duckdb.connect(config=config)
     connection.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
     return connection
@@ -86,8 +90,14 @@ def interruptible(connection: Connection) -> Iterator[None]:
 @contextmanager
 def working_connection(scratch: Path, memory: int) -> Iterator[Connection]:
     """A connection for one step of writing, which spills to disk beyond `memory` bytes."""
-    with new_connection(scratch / "spill", memory) as connection, interruptible(connection):
-        yield connection
+    try:
+        with new_connection(scratch / "spill", memory) as connection, interruptible(connection):
+            yield connection
+    except duckdb.OutOfMemoryException as error:
+        raise ParvecError(
+            "this step needs more memory than it was given",
+            "the store is as its last commit left it; an ingest takes more with --memory",
+        ) from error
 
 
 def quoted(text: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
 from parvec.errors import ParvecError
@@ -14,6 +14,16 @@ from parvec.store.migration import migrated
 MANIFEST = "manifest.json"
 DATA = "data"
 FILE_NAME = re.compile(r"[a-z]+-[0-9a-f]+\.[a-z]+")
+_LARGEST = 2**63 - 1
+# The types of the entries of a trained model's options and of a model's details.
+_ENTRY_TYPES: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("seed", "tokens", "dimensions", "window", "epochs"), (int,)),
+    **dict.fromkeys(("context_words", "vocabulary", "iterations", "state_layer"), (int,)),
+    **dict.fromkeys(("file", "weights", "engine"), (str,)),
+    "k": (int, list),
+    "shift": (int, float, NoneType),
+    **dict.fromkeys(("keep_target", "reliable"), (bool,)),
+}
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ class Manifest:
     text: Text = Text()
     model: Model | None = None
     batches: list[Batch] = field(default_factory=list)
-    trained: dict[str, Any] = field(default_factory=dict)  # the options of each `train`
+    trained: dict[str, dict[str, Any]] = field(default_factory=dict)  # each `train`'s options
     files: list[File] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)  # unlisted, but readers may still use them
 
@@ -103,30 +113,62 @@ def read_manifest(folder: Path) -> Manifest:
         ) from error
     try:
         data = json.loads(content)
-        if data["format"] > FORMAT:
+        if _build(int, data["format"], "format") > FORMAT:
             raise ParvecError(
                 f"the store at {folder} has format {data['format']}, "
                 f"and this parvec reads up to format {FORMAT}",
                 "upgrade parvec",
             )
-        manifest: Manifest = _build(Manifest, migrated(data))
+        manifest: Manifest = _build(Manifest, migrated(data), "the manifest")
         _validate(manifest)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
+        why = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ParvecError(
-            f"{folder / MANIFEST} is damaged or not parvec's ({error})", "restore it from a copy"
+            f"{folder / MANIFEST} is damaged or not parvec's ({why})", "restore it from a copy"
         ) from error
     return manifest
 
 
-def _build(kind: Any, value: Any) -> Any:
+def _build(kind: Any, value: Any, name: str) -> Any:
     """An instance of `kind` from JSON, which must have exactly the declared types."""
+    if kind is Any:
+        return value
     if isinstance(kind, UnionType):
-        return None if value is None else _build(get_args(kind)[0], value)
-    if hasattr(kind, "__dataclass_fields__"):
-        return kind(**{f.name: _build(f.type, value[f.name]) for f in fields(kind)})
-    if type(value) is not (get_origin(kind) or kind):
-        raise TypeError(f"unexpected value {value!r:.40}")
-    return [_build(get_args(kind)[0], item) for item in value] if type(value) is list else value
+        return None if value is None else _build(get_args(kind)[0], value, name)
+    is_record = hasattr(kind, "__dataclass_fields__")
+    _expect(type(value) is (dict if is_record else get_origin(kind) or kind), name, value)
+    if is_record:
+        return kind(**{f.name: _build(f.type, value[f.name], f.name) for f in fields(kind)})
+    if isinstance(value, list):
+        return [_build(get_args(kind)[0], item, name) for item in value]
+    if isinstance(value, dict):
+        return {key: _build(get_args(kind)[1], item, key) for key, item in value.items()}
+    _expect(not isinstance(value, int) or 0 <= value <= _LARGEST, name, value)
+    return value
+
+
+def _expect(sound: object, name: str, value: Any) -> None:
+    if not sound:
+        raise ValueError(f"{name} cannot be {json.dumps(value):.40}")
+
+
+def _validate_settings(manifest: Manifest) -> None:
+    text, model = manifest.text, manifest.model
+    _expect(1 <= text.rules <= Text.rules, "rules", text.rules)
+    _expect(re.fullmatch("[a-z]{2,3}", text.language), "language", text.language)
+    if model:
+        _expect(model.order != 0, "order", model.order)
+    for entries in (*manifest.trained.values(), model.details if model else {}):
+        for name, value in entries.items():
+            _expect(type(value) in _ENTRY_TYPES.get(name, (type(value),)), name, value)
+    tokens = sentences = 0
+    for batch in manifest.batches:
+        _expect(batch.first_token == tokens, "first_token", batch.first_token)
+        _expect(batch.first_sentence == sentences, "first_sentence", batch.first_sentence)
+        _expect(batch.contexts, "contexts", batch.contexts)
+        tokens, sentences = tokens + batch.tokens, sentences + batch.sentences
+    _expect(tokens == manifest.rows("occurrences"), "the sum of tokens", tokens)
+    _expect(sentences == manifest.rows("sentences"), "the sum of sentences", sentences)
 
 
 def _validate(manifest: Manifest) -> None:
@@ -141,3 +183,6 @@ def _validate(manifest: Manifest) -> None:
     tables = {file.table for file in manifest.files}
     if odd := (tables - {*MODEL_FILES, *SCHEMAS}) | (set(REQUIRED) - tables):
         raise ValueError(f"tables missing or unknown: {', '.join(sorted(odd))}")
+    for file in manifest.files:
+        _expect(file.name.startswith(f"{file.table}-"), f"the table of {file.name}", file.table)
+    _validate_settings(manifest)

@@ -10,5 +10,7 @@ def migrated(data: dict[str, Any]) -> dict[str, Any]:
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
     model = data["model"]
     if model is not None:
+        if model["target"] not in ("visible", "masked"):
+            raise ValueError(f"target cannot be {model['target']!r:.40}")
         model = model | {"sees_word": model["target"] == "visible", "details": {}}
     return data | {"model": model, "text": data["text"] | {"rules": 1}}

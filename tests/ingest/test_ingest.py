@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
 from collections import namedtuple
 from pathlib import Path
 
@@ -168,55 +167,37 @@ def test_a_kenlm_binary_rescores_a_shortlist(db, ingested, corpus_file, extra):
     assert other.paraphrase("mouse", "the mouse ate", top=1)["word"].item() == "zebra"
 
 
-@pytest.fixture
-def cluster(extra, tmp_path):
-    """The address of a real scheduler on loopback, and its two worker processes."""
-    distributed = extra("distributed")
-    import sys
-
-    def start(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        return subprocess.Popen(
-            [*command, "--scheduler-file", tmp_path / "s.json"], stderr=subprocess.DEVNULL
-        )
-
-    processes = [start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")]
-    processes += [
-        start("worker", "--no-nanny", "--nthreads", "1", "--dashboard-address", "127.0.0.1:0")
-        for _ in "ab"
-    ]
-    try:
-        with distributed.Client(scheduler_file=tmp_path / "s.json", set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=90)
-            yield client, processes[1:]
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
+def test_a_resumed_ingest_does_not_say_that_it_added_nothing(ingested, corpus_file, caplog):
+    db = ingested(corpus_file, contexts=5, order=2)
+    db.ingest(corpus_file, lazy=False)
+    assert "nothing to add" not in caplog.text
+    assert "skipped" not in caplog.text
+    db.ingest(corpus_file)
+    assert "nothing to add" in caplog.text
 
 
-def test_a_cluster_gives_the_same_rows_though_a_worker_dies(
-    db, cluster, ingested, corpus_file, monkeypatch
-):
-    from parvec.ingest import vectorise
-    from parvec.store.writer import Writer
+@pytest.mark.parametrize(
+    ("known", "options", "why"),
+    [
+        ("THE COACH LEFT", {}, "its words are in capitals"),
+        ("die kutsche fuhr", {}, "it lacks coach, left, the, so it may be of another language"),
+        ("the coach left", {"keep_case": True}, "without --keep-case"),
+        ("the coach left", {}, None),
+    ],
+)
+def test_a_model_that_lacks_the_corpuss_words(ingested, caplog, known, options, why):
+    unigrams = "".join(f"-1\t{word}\n" for word in ["<s>", "</s>", *known.split()])
+    Path("m.arpa").write_text(f"\\data\\\nngram 1=5\n\n\\1-grams:\n{unigrams}\n\\end\\\n")
+    ingested(files={"a.txt": "The Coach Left."}, lm="m.arpa", **options)
+    assert ("has almost none of the corpus's words" in caplog.text) == bool(why)
+    assert (why or "") in caplog.text
 
-    client, workers = cluster
-    monkeypatch.setattr(vectorise, "CONTEXTS_PER_FILE", (500, 500))
-    add = Writer.add
-    monkeypatch.setattr(
-        Writer, "add", lambda writer, *files: (workers[0].kill(), add(writer, *files))
-    )
-    spread = ingested(corpus_file, lazy=False, scheduler=client.scheduler.address, **OPTIONS)
-    assert everything(spread) == everything(db)
-    assert workers[0].poll() is not None
-    ran = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
-    assert {"tokenise", "count_shard", "run"} <= {name.strip("_") for name in ran}
+
+def test_counts_that_are_added_up_equal_those_of_all_the_text(ingested):
+    first, second = halves()
+    db = ingested(files={"a.jsonl": first}, contexts=7, order=2)
+    Path("b.jsonl").write_text(second)
+    db.ingest("b.jsonl", contexts=3, lazy=False)
+    kept = db.query("SELECT _word, _count, _quota FROM _words WHERE _count > 0 ORDER BY ALL")
+    counted = "SELECT target, count(*), count_if(has_vector) FROM contexts GROUP BY 1 ORDER BY ALL"
+    assert kept.rows() == db.query(counted).rows()

@@ -14,6 +14,7 @@ from parvec.output.rows import Rows
 from parvec.output.table import Screen, table_lines
 
 WORDS = ["null", "NA", "007", "1e5", "-", "-3", 'a "b", c', "two\nlines", "tab\there", "東京", ""]
+WORDS += ["<r>a & b</r>"]
 FORMULAS = ["=SUM(A1)", "+cmd|x", "-2+3", "@name"]
 
 
@@ -48,6 +49,21 @@ def test_words_come_back_unchanged_and_are_never_formulas(suffix):
     guard = "'" if suffix in ("csv", "tsv") else ""
     found = READERS[suffix](written(f"a.{suffix}", WORDS + FORMULAS))
     assert found == WORDS + [guard + formula for formula in FORMULAS]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+def test_names_of_columns_are_never_formulas(suffix):
+    write_rows(Rows.of(pl.DataFrame(dict.fromkeys([*FORMULAS, "-3"], 1))), f"a.{suffix}")
+    header = Path(f"a.{suffix}").read_text().splitlines()[0].replace("\t", ",")
+    assert header.split(",") == [*(f"'{formula}" for formula in FORMULAS), "-3"]
+
+
+def test_an_svg_is_well_formed_whatever_the_text(extra):
+    extra("matplotlib")
+    words = ["a\x00\x0b\x1b", "\ufffe\uffff", "<b>&--]]>", "$x^$", "\U0001f600\U0010ffff"]
+    frame = pl.DataFrame({"word": words, "score": range(5)})
+    write_rows(Rows.of(frame, "PARAPHRASE", " ".join(words) + "\ud800"), "a.svg")
+    assert "<b>&--]]>" in ElementTree.parse("a.svg").getroot().itertext()
 
 
 def test_markdown_keeps_its_cells():

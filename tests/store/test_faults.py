@@ -80,6 +80,8 @@ COMMANDS = {
     "retrain": ([fresh], lambda db: db.ingest(retrain=True, order=3, workers=1)),
     "compact": ([fresh, lambda db: db.ingest("b.txt", workers=1)], lambda db: db.compact()),
     "import": ([], lambda db: db.import_vectors("a.subvecs", "counts.tsv")),
+    "metadata": ([fresh], lambda db: db.metadata("fields.csv")),
+    "add with metadata": ([fresh], lambda db: db.ingest("b.txt", metadata="fields.csv", workers=1)),
     "train": ([fresh], lambda db: db.train("lsa", k=2)),
 }
 
@@ -89,6 +91,7 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
     Path("a.txt").write_text("The coach left. The bus left. A coach won.")
     Path("b.txt").write_text("The tram left.")
     Path("a.subvecs").write_text("coach\t1\t0\tcoach left\nbus 1.0\n")
+    Path("fields.csv").write_text("file,year\na.txt,1850\nb.txt,1900\n")
     Path("counts.tsv").write_text("bus\t3\n")
     steps, command = COMMANDS[name]
     start, folder = tmp_path / "start", tmp_path / "s"

@@ -12,6 +12,7 @@ from parvec.errors import ParvecError
 from parvec.models.arrays import Array
 from parvec.models.corpus import Corpus, Stored, usual_min_count
 from parvec.models.kind import ModelKind
+from parvec.models.ngram.coverage import check_coverage
 from parvec.models.ngram.kenlm_model import SHORTLIST, KenlmModel, is_kenlm_binary, load_binary
 from parvec.models.ngram.model import NgramModel
 from parvec.models.ngram.vocabulary import UNKNOWN, choose_vocabulary, encode
@@ -92,6 +93,7 @@ class Arpa(_Indexed):
             self._read = None
         else:  # retraining keeps the model, and renews its priors
             vocabulary, files = corpus.vocabulary, corpus.manifest.of("index", "ngrams")
+        check_coverage(str(self.model.name), corpus.counts, set(vocabulary).__contains__)
         return vocabulary, [_stream(corpus, vocabulary), *files]
 
     def describe(self) -> str:
@@ -122,6 +124,7 @@ class Kenlm(_Indexed):
         vocabulary, files = _estimate(self.model, corpus)
         if self._binary is None:
             return vocabulary, files + corpus.manifest.of("kenlm")
+        check_coverage(str(self.model.name), corpus.counts, load_binary(self._binary).__contains__)
         copy = shutil.copyfile(self._binary, new_path(corpus.scratch))
         return vocabulary, [*files, seal(copy, "kenlm")]
 

@@ -1,0 +1,72 @@
+"""Rows as an Excel workbook."""
+
+import io
+import math
+import tempfile
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from parvec.errors import ParvecError
+from parvec.output.rows import Rows, as_text
+
+_SHEET_ROWS, _CELL_LENGTH = 1_048_576, 32_767
+_FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier dates
+_WIDE_COLUMNS = {"before": "right", "after": "left", "text": "left", "example": "left"}
+
+
+def write_excel(rows: Rows, path: Path) -> None:
+    import xlsxwriter
+
+    # Zipped in memory: a zip file on a full disk complains again when it is collected.
+    zipped = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="parvec-") as parts:
+        book = xlsxwriter.Workbook(zipped, {"constant_memory": True, "tmpdir": parts})
+        sheet = book.add_worksheet()
+        try:
+            _fill(book, sheet, rows)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
+        except xlsxwriter.exceptions.FileSizeError as error:
+            raise ParvecError("the rows are too large for Excel", "use .csv or .parquet") from error
+        finally:
+            with suppress(OSError):
+                sheet.row_data_fh.close()
+    path.write_bytes(zipped.getvalue())
+
+
+def _fill(book: Any, sheet: Any, rows: Rows) -> None:
+    bold = book.add_format({"bold": True})
+    days = book.add_format({"num_format": "yyyy-mm-dd"})
+    times = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    sheet.freeze_panes(1, 0)
+    for place, name in enumerate(rows.schema.names):
+        _write_text(sheet, 0, place, name, bold)
+        if name in _WIDE_COLUMNS:
+            sheet.set_column(place, place, 60, book.add_format({"align": _WIDE_COLUMNS[name]}))
+    for number, row in enumerate(rows.tuples(), 1):
+        if number == _SHEET_ROWS:
+            raise ParvecError(f"an Excel sheet holds {_SHEET_ROWS:,} rows", "use .csv or .parquet")
+        for place, value in enumerate(row):
+            if isinstance(value, bool):
+                sheet.write_boolean(number, place, value)
+            elif isinstance(value, int | float | Decimal) and math.fabs(value) < 1e15:
+                sheet.write_number(number, place, value)
+            elif type(value) is date and value >= _FIRST_DAY:
+                sheet.write_datetime(number, place, value, days)
+            elif type(value) is datetime and not value.tzinfo and value.date() >= _FIRST_DAY:
+                sheet.write_datetime(number, place, value, times)
+            elif value is not None:
+                _write_text(sheet, number, place, as_text(value))
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:
+    if len(text) > _CELL_LENGTH:
+        raise ParvecError(f"an Excel cell holds {_CELL_LENGTH:,} characters", "use .csv")
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its markup
+        sheet.write_rich_string(row, place, "<", "r", text[2:])
+    else:
+        sheet.write_string(row, place, text, style)
