@@ -76,12 +76,11 @@ def fresh(db):
 
 COMMANDS = {
     "create": ([], fresh),
-    "add": ([fresh], lambda db: db.ingest("b.txt", workers=1)),
     "retrain": ([fresh], lambda db: db.ingest(retrain=True, order=3, workers=1)),
     "compact": ([fresh, lambda db: db.ingest("b.txt", workers=1)], lambda db: db.compact()),
     "import": ([], lambda db: db.import_vectors("a.subvecs", "counts.tsv")),
     "metadata": ([fresh], lambda db: db.metadata("fields.csv")),
-    "add with metadata": ([fresh], lambda db: db.ingest("b.txt", metadata="fields.csv", workers=1)),
+    "add": ([fresh], lambda db: db.ingest("b.txt", metadata="fields.csv", workers=1)),
     "train": ([fresh], lambda db: db.train("lsa", k=2)),
 }
 
