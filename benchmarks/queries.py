@@ -23,7 +23,7 @@ from parvec.text.files import Source
 STATEMENT = 'PARAPHRASE power IN "Congress has the power to tax"'
 _SENTENCES = [f"He lost the power to {verb} them" for verb in "tax see move stop help".split()]
 _OPEN_AND_ASK = """
-import json, re, sys, time, parvec.api.session as api
+import json, re, sys, time, parvec.session as api
 times = [time.perf_counter()]
 db = api.connect(sys.argv[1])
 for statement in ("VECTORIZE power", sys.argv[2]):
@@ -40,8 +40,8 @@ def paraphrase(bench):
     with bench.store() as whole, parvec.connect(bench.copy(whole, "deep")) as db:
         db.ingest(contexts=20_000, words=["power", "coach"])
         settings = {"weights": "ppmi", "shift": 2, "reliable": False, "keep_target": False}
-        with db._working() as workspace:
-            contexts, _, matrix = weight_matrix(workspace.database, ["power"], settings)
+        with db._turns.working() as engine:
+            contexts, _, matrix = weight_matrix(engine.database, ["power"], settings)
         norms, query = np.sqrt((matrix * matrix).sum(axis=1)), matrix[[0]].toarray()[0]
         rounds = []
         for _ in range(5):
@@ -101,8 +101,8 @@ def large_store(bench):
             stage = measure("ingest", "--words", listing, "--store", folders[-1])[
                 "Computing vectors"
             ]
-        with db._working() as workspace:  # the kernel is timed on contexts like those just done
-            due = missing_contexts(workspace.database, words["_word"][-1_500:].to_list())
+        with db._turns.working() as engine:  # the kernel is timed on contexts like those just done
+            due = missing_contexts(engine.database, words["_word"][-1_500:].to_list())
     places = (due["context_id"] + 2 * due["sentence_id"] + 1).to_numpy()
     bare = kernel_rate(corpus, corpus.windows(places[:100_000]), cores())
     files = read_manifest(folders[1]).of("vectors")

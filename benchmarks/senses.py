@@ -26,8 +26,8 @@ _TUNING_GROUPS = 20  # the first pseudo-words helped to set the limits of SENSES
 @benchmark
 def training(bench):
     """`parvec train nmf`, against scikit-learn's bare fit of the rows that it factorises"""
-    with bench.store() as db, db._working() as workspace:
-        database = workspace.database
+    with bench.store() as db, db._turns.working() as engine:
+        database = engine.database
         words, _ = cooccurrence.ranked_words(database)
         files = list(map(database.path, database.files("sentences")))
         columns = words[: cooccurrence.CONTEXT_WORDS]
@@ -46,9 +46,9 @@ def training(bench):
 def _rand_indices(db, groups):
     found = []
     for members in groups:
-        with db._working() as workspace:
-            workspace.ensure_vectors(members)
-            ensure_senses(workspace.database, members, 0)
+        with db._turns.working() as engine:
+            engine.stock.ensure_vectors(members)
+            ensure_senses(engine.database, members, 0)
         lines = db.query(
             """SELECT sense, lower(target) AS word, before || ' ' || after AS text
             FROM context_senses($1) JOIN _lines($1, true) USING (context_id) ORDER BY context_id""",

@@ -1,20 +1,44 @@
 """A database of word meaning in context."""
 
-from typing import TYPE_CHECKING, Any
-
-from parvec.errors import ParvecError
-
+TYPE_CHECKING = False  # not from `typing`: what is imported here runs before Ctrl-C can be caught
 if TYPE_CHECKING:
-    from parvec.api.session import Session, connect
+    from parvec.errors import Interrupted, ParvecError, UsageError
+    from parvec.models.kind import ModelKind
+    from parvec.models.protocol import Fillers, LanguageModel
+    from parvec.progress import Progress
+    from parvec.result import Result
+    from parvec.session import Session, connect
 
 __version__ = "0.1.0"
-__all__ = ["ParvecError", "Session", "__version__", "connect"]
+__all__ = [
+    "Fillers",
+    "Interrupted",
+    "LanguageModel",
+    "ModelKind",
+    "ParvecError",
+    "Progress",
+    "Result",
+    "Session",
+    "UsageError",
+    "__version__",
+    "connect",
+]
+
+# Each is loaded on first use, so that `parvec --help` does not wait for DuckDB and polars.
+_MODULES = {
+    "errors": ("Interrupted", "ParvecError", "UsageError"),
+    "models.kind": ("ModelKind",),
+    "models.protocol": ("Fillers", "LanguageModel"),
+    "progress": ("Progress",),
+    "result": ("Result",),
+    "session": ("Session", "connect"),
+}
 
 
-def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `parvec --help` does not wait for DuckDB and polars.
-    if name in ("Session", "connect"):
-        from parvec.api import session
+def __getattr__(name: str) -> object:
+    from importlib import import_module
 
-        return getattr(session, name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"parvec.{module}"), name)
     raise AttributeError(f"module 'parvec' has no attribute {name!r}")

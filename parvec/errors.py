@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 Span = tuple[int, int]
@@ -23,6 +24,25 @@ class ParvecError(Exception):
 
 class UsageError(ParvecError):
     """An argument that is wrong whatever the store holds."""
+
+
+class Interrupted(ParvecError):
+    """`Session.interrupt` stopped the call."""
+
+    def __init__(
+        self, reason: str = "interrupted", hint: str | None = None, span: Span | None = None
+    ) -> None:
+        super().__init__(reason, hint, span)
+
+
+@contextmanager
+def at(span: Span | None) -> Iterator[None]:
+    """Points an error at what the user typed."""
+    try:
+        yield
+    except ParvecError as error:
+        error.span = error.span or span
+        raise
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str | None:

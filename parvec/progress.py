@@ -1,12 +1,56 @@
-"""Notes and progress. Both go to the "parvec" logger, so the library itself never prints."""
+"""Notes and progress. They go to the caller who asked and to the "parvec" logger, so the library
+itself never prints.
+"""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
-log = logging.getLogger("parvec")
-log.addHandler(logging.NullHandler())
+logging.getLogger("parvec").addHandler(logging.NullHandler())
+
+
+@dataclass(eq=False)
+class Listener:
+    """The caller of one piece of work."""
+
+    notes: list[str] = field(default_factory=list)
+    wants_notes: bool = False  # even those that take work to find out
+    on_progress: Callable[["Progress"], object] | None = None
+    stopped: bool = False
+
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def current_listener() -> Listener | None:
+    return _listener.get()
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+class _Log(logging.LoggerAdapter[logging.Logger]):
+    def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if level >= logging.INFO and (listener := current_listener()):
+            listener.notes.append(str(msg) % args if args else str(msg))
+        self.logger.log(level, msg, *args, **kwargs)
+
+    def wants_notes(self) -> bool:
+        listener = current_listener()
+        return bool(listener and listener.wants_notes) or self.isEnabledFor(logging.INFO)
+
+
+log = _Log(logging.getLogger("parvec"))
 
 
 class Progress:
@@ -17,10 +61,15 @@ class Progress:
         self.total = total
         self.done = 0
         self.finished = False
+        self._listener = current_listener()  # other threads may advance it
 
     def advance(self, amount: int = 1) -> None:
         self.done += amount
         log.debug("%s: %d of %s", self.label, self.done, self.total, extra={"progress": self})
+        if self._listener and self._listener.on_progress:
+            self._listener.on_progress(self)
+        if self._listener and self._listener.stopped and amount:
+            raise KeyboardInterrupt
 
     def __enter__(self) -> Self:
         self.advance(0)

@@ -11,8 +11,9 @@ import pytest
 import parvec
 from parvec.cli.main import parvec as commands
 from parvec.cli.main import run
-from parvec.evaluate.baselines import BASELINES
-from parvec.query.settings import METHODS, SETTINGS
+from parvec.query.rankers.baselines import BASELINES
+from parvec.query.rankers.registry import METHODS
+from parvec.query.settings import SETTINGS
 from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS
 

@@ -26,22 +26,24 @@ def query(
     device: str | None,
 ) -> None:
     """Run statements of parvec's language or of SQL; from standard input by default."""
-    from parvec.api.session import store_folder
+    from parvec.frontend import read_script
     from parvec.repl.commands import Quit
+    from parvec.repl.script import run_script
     from parvec.repl.shell import Shell
-    from parvec.text.files import Source, decoded
 
     if text is not None and file is not None:
         raise UsageError("give statements or --file, not both")
     options.check_output(output, text_format)
-    shell = Shell(store_folder(store), device)
+    shell = Shell(store, device)
     shell.mode, shell.output = text_format, output
     try:
         with suppress(Quit):
             if file not in (None, "-"):
-                shell.run_file(Source.of(str(file)))
+                run_script(shell, read_script(str(file)), file)
+            elif text is None or text == "-":
+                run_script(shell, read_script(sys.stdin.buffer.read()))
             else:
-                shell.run(decoded(sys.stdin.buffer.read()) if text in (None, "-") else str(text))
+                run_script(shell, text)
     finally:
         shell.session.close()
 
@@ -53,7 +55,6 @@ def query(
 @click.pass_context
 def repl(context: click.Context, folder: str | None, store: str | None, device: str | None) -> None:
     """Ask questions interactively."""
-    from parvec.api.session import store_folder
     from parvec.repl.shell import Shell
 
     if not sys.stdin.isatty():
@@ -61,7 +62,7 @@ def repl(context: click.Context, folder: str | None, store: str | None, device: 
         return
     from parvec.repl.prompt import interact
 
-    shell = Shell(store_folder(folder or store), device, interactive=True)
+    shell = Shell(folder or store, device, interactive=True)
     try:
         interact(shell)
     finally:
@@ -75,6 +76,7 @@ def repl(context: click.Context, folder: str | None, store: str | None, device: 
     "--top", type=options.COUNT, metavar="N", default=10, help="Paraphrases an item. [default: 10]"
 )
 @options.method
+@click.option("--skip-bad", is_flag=True, help="Name the bad items, and answer the others.")
 @options.rows("parvecs", "best", "oot")
 @options.encoding
 @options.device
@@ -88,9 +90,7 @@ def paraphrase(
     **given: Any,
 ) -> None:
     """Paraphrase every item of a file: benchmark lines, .subvecs, CSV or JSON Lines."""
-    from parvec.api.arguments import items_of, method_of
-    from parvec.api.guesses import result_lines
-    from parvec.output.formats import write_text
+    from parvec.frontend import write_lines
 
     options.check_output(output, text_format)
     with options.opened(store, device) as session:
@@ -99,10 +99,11 @@ def paraphrase(
                 session.paraphrase_many(items, **given, **settings), text_format, output
             )
             return
-        asked = items_of(items, given["encoding"]), method_of(given["using"], settings)
-        with session._working() as workspace:
-            lines = list(result_lines(workspace, *asked, given["top"], text_format))
-        write_text(lines, output) if output else emit(lines)
+        lines = session.paraphrase_lines(items, text_format, **given, **settings)
+    if output:
+        write_lines(lines, output)
+    else:
+        emit(lines)
 
 
 @click.command()

@@ -78,18 +78,7 @@ def train(kind: str, store: str | None, settings: dict[str, Any], **given: Any) 
 @options.store
 def compact(store: str | None) -> None:
     """Merge small files, and remove those that no reader needs."""
-    from parvec.store.manifest import read_manifest
-    from parvec.store.writer import GRACE_SECONDS
-
     with options.opened(store) as session:
-        before = len(read_manifest(session._folder).files)
+        before = dict(session.info().rows())["files"]
         facts = dict(session.compact().rows())
-        say(f"{facts['store']}: {before} files before, {facts['files']} now; {facts['size']}")
-        if any(
-            (session._folder / "data" / name).exists()
-            for name in read_manifest(session._folder).retired
-        ):
-            say(
-                f"replaced files stay {GRACE_SECONDS // 60} minutes for open readers; "
-                "the next write after that removes them"
-            )
+    say(f"{facts['store']}: {before} files before, {facts['files']} now; {facts['size']}")

@@ -1,17 +1,17 @@
 """Options that several commands share, and the work that goes with them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from parvec.errors import UsageError
+import parvec
+from parvec.errors import UsageError, unknown
+from parvec.repl.terminal import show
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from parvec.api.session import Session
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FORMATS = ("table", "csv", "tsv", "jsonl", "markdown")
@@ -48,8 +48,7 @@ def method(command: Command) -> Command:
     def pairs(
         context: click.Context, parameter: click.Parameter, given: Sequence[str]
     ) -> dict[str, str]:
-        from parvec.errors import unknown
-        from parvec.query.settings import SETTINGS
+        from parvec.frontend import SETTINGS
 
         settings = {}
         for pair in (part for text in given for part in text.split(",")):
@@ -74,40 +73,21 @@ def method(command: Command) -> Command:
 
 def check_output(output: str | None, text_format: str | None) -> None:
     """Finds a wrong --output before any long work."""
-    from parvec.output.destination import checked
-    from parvec.output.formats import check_format
+    from parvec import frontend
 
     if output is not None:
-        check_format(output, text_format)
-        checked(output)
+        frontend.check_output(output, text_format)
 
 
 def print_rows(frame: "pl.DataFrame", text_format: str | None, output: str | None) -> None:
-    from parvec.output.rows import Rows
-    from parvec.repl.display import show
-
-    show(Rows.of(frame), text_format, output)
+    show(parvec.Result.of(frame), text_format, output)
 
 
-def opened(folder: str | None, on: str | None = None) -> "Session":
-    from parvec.api.session import connect
-
-    return connect(folder, device=on)
+def opened(folder: str | None, on: str | None = None) -> "parvec.Session":
+    return parvec.connect(folder, device=on)
 
 
-@contextmanager
-def created(folder: str | None) -> Iterator["Session"]:
-    """A store that is made if need be, and taken away again if the command adds nothing to it."""
-    from parvec.api.session import connect, store_folder
-    from parvec.store.manifest import MANIFEST
-    from parvec.store.writer import remove_if_empty
+def created(folder: str | None) -> AbstractContextManager["parvec.Session"]:
+    from parvec import frontend
 
-    path = store_folder(folder)
-    had_folder, had_store = path.exists(), (path / MANIFEST).exists()
-    try:
-        with connect(path, create=True) as session:
-            yield session
-    except BaseException:
-        if not had_store:
-            remove_if_empty(path, keep_folder=had_folder)
-        raise
+    return frontend.created(folder)

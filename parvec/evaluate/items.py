@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from parvec.engine.items import Request, refusal
+from parvec.errors import ParvecError
 from parvec.interchange.subvecs import Instance, Vector, is_instance, read_instance, read_subvecs
 from parvec.progress import log
+from parvec.query.syntax import Reference
 from parvec.text.files import Source
 from parvec.text.records import json_records, parquet_records
 from parvec.text.slots import Place
@@ -35,6 +38,11 @@ class Item:
     @property
     def name(self) -> str:
         return self.instance.name if self.instance else self.word
+
+    def request(self) -> Request:
+        return Request(
+            self.id, self.word, Reference(self.place or self.sentence, None, self.vector)
+        )
 
 
 def from_instance(instance: Instance, vector: Vector | None = None) -> Item:
@@ -78,6 +86,15 @@ def benchmark_lines(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def read_items(source: Source) -> list[Item]:
+    found = gather_items(source)
+    if faults := [fault for fault in found if isinstance(fault, ParvecError)]:
+        raise refusal(faults)
+    return [item for item in found if isinstance(item, Item)]
+
+
+def gather_items(source: Source) -> list[Item | ParvecError]:
+    """Each item of a file, or what is wrong with it."""
+    items: list[Item | ParvecError]
     if source.suffix == ".subvecs":
         items = [from_instance(*pair) for pair in read_subvecs(source)]
     elif source.suffix in (".jsonl", ".ndjson", ".json", ".parquet"):
@@ -88,7 +105,7 @@ def read_items(source: Source) -> list[Item]:
         first = next(
             (i for i, (_, line) in enumerate(lines) if line.strip().count("\t") > 1), 0
         )  # after any title
-        items = [from_instance(read_instance(source, *pair)) for pair in lines[first:]]
+        items = [_or_fault(_from_line, source, *pair) for pair in lines[first:]]
     else:
         items = from_records(source, find_table(source, ["word", "sentence"]))
     if not items:
@@ -96,14 +113,34 @@ def read_items(source: Source) -> list[Item]:
     return items
 
 
+def _or_fault(read: Callable[..., Item], *arguments: Any) -> Item | ParvecError:
+    try:
+        return read(*arguments)
+    except ParvecError as error:
+        return error
+
+
+def _from_line(source: Source, number: int, line: str) -> Item:
+    return from_instance(read_instance(source, number, line))
+
+
 def _has_instances(source: Source) -> bool:
     head = islice(replace(source, errors="replace").lines(), 100)
     return any(is_instance(line) and "." in line.split("\t")[0] for _, line in head)
 
 
-def from_records(source: Source, records: Iterable[tuple[int, dict[str, Any]]]) -> list[Item]:
+def from_rows(rows: Iterable[Mapping[str, Any]]) -> list[Item | ParvecError]:
+    return from_records(Source.of("items"), enumerate(map(dict, rows), 1))
+
+
+def from_records(
+    source: Source, records: Iterable[tuple[int, dict[str, Any]]]
+) -> list[Item | ParvecError]:
     """An item without an id is known by its number."""
-    return [_from_record(source, line, record, n) for n, (line, record) in enumerate(records, 1)]
+    return [
+        _or_fault(_from_record, source, line, record, n)
+        for n, (line, record) in enumerate(records, 1)
+    ]
 
 
 def _from_record(source: Source, line: int, record: dict[str, Any], count: int) -> Item:

@@ -8,7 +8,6 @@ from statistics import fmean
 
 from parvec.evaluate.lexsub_cases import GUESSES as GUESSES
 from parvec.evaluate.lexsub_cases import Case as Case
-from parvec.evaluate.lexsub_cases import is_single as is_single
 from parvec.evaluate.lexsub_cases import read_cases as read_cases
 
 Measures = dict[str, float]

@@ -13,6 +13,7 @@ from parvec.models.arrays import Array
 from parvec.progress import Progress
 from parvec.store.database import Database
 from parvec.store.files import write_table
+from parvec.store.manifest import File
 
 WINDOW = 5
 CONTEXT_WORDS = 3_000
@@ -79,8 +80,8 @@ def positive_pmi(counts: Array, context_share: Array | None = None) -> Array:
     return weights
 
 
-def hold_plain_vectors(database: Database, wanted: Iterable[str]) -> None:
-    """Gives this reader the unreduced PPMI vectors of some words, as the model "svs"."""
+def plain_vectors(database: Database, wanted: Iterable[str], name: str) -> File:
+    """A scratch file of the unreduced PPMI vectors of some words, as the model `name`."""
     content, stops = ranked_words(database)
     words = pl.concat([content, stops])
     words = words.filter(words.is_in(list(set(wanted))))
@@ -92,8 +93,6 @@ def hold_plain_vectors(database: Database, wanted: Iterable[str]) -> None:
         .join(counts, on="_word", maintain_order="left")["_count"]
         .to_numpy()
     )
-    rows = embedding_rows(
-        "svs", 0, "word", matrix.words, positive_pmi(matrix.counts, shares / shares.sum())
-    )
-    earlier = [file for file in database.files("embeddings") if file.part == "svs"]
-    database.hold([write_table(database.scratch, "embeddings", [rows], "svs")], earlier)
+    vectors = positive_pmi(matrix.counts, shares / shares.sum())
+    rows = embedding_rows(name, 0, "word", matrix.words, vectors)
+    return write_table(database.scratch, "embeddings", [rows], name)

@@ -16,9 +16,7 @@ def weight_matrix(
 ) -> tuple[Array, Array, Any]:
     """The ids of some targets' contexts and of their fillers, and the macros' weights between them."""
     table = database.table(
-        """WITH _d AS (FROM _dropped($word, $keep_target))
-        SELECT _context, _filler, _weight FROM _weights($word, '_d', $weights, $shift, $reliable, $keep_target)
-        JOIN (SELECT _row, _context FROM _stored($word)) USING (_row)""",
+        "FROM _weights_by_context($word, $weights, $shift, $reliable, $keep_target)",
         {"word": targets} | settings,
     )
     contexts, rows = np.unique(table["_context"].to_numpy(), return_inverse=True)

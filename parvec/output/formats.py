@@ -9,8 +9,8 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError, UsageError
+from parvec.escapes import visible
 from parvec.output.destination import whole_file
-from parvec.output.escapes import visible
 from parvec.output.excel import write_excel
 from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, values
 from parvec.output.table import table_lines

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from parvec.errors import ParvecError, require
-from parvec.output.escapes import visible
+from parvec.escapes import visible
 from parvec.output.rows import Rows
 
 _MOST_BARS = 60

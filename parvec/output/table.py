@@ -6,9 +6,7 @@ from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
-from rich.cells import cell_len, set_cell_size
-
-from parvec.output.escapes import visible
+from parvec.escapes import visible, width_of
 from parvec.output.rows import Rows, as_text
 
 _MEASURED = 2_000  # rows that decide the columns' widths
@@ -41,7 +39,7 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
         if not (screen and concordance and name == "score" and all(row[i] is None for row in head))
     ]
     widths = {
-        i: max([cell_len(names[i]), *(cell_len(_cell(row[i])) for row in head)]) for i in shown
+        i: max([width_of(names[i]), *(width_of(_cell(row[i])) for row in head)]) for i in shown
     }
     numeric = {i for i in shown if any(_is_number(row[i]) for row in head)}
     right = numeric | ({names.index("before")} if concordance else set())
@@ -56,9 +54,9 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
             text = cells[i]
             if concordance and names[i] in ("before", "after"):
                 text = text.strip()
-            if screen and cell_len(text) > widths[i]:
+            if screen and width_of(text) > widths[i]:
                 text = _cut(text, widths[i], keep_end=i in right - numeric)
-            padding = " " * (widths[i] - cell_len(text))
+            padding = " " * (widths[i] - width_of(text))
             if chosen := style or (_HIGHLIGHT if concordance and names[i] == "target" else None):
                 text = paint(text, chosen)
             parts.append(padding + text if i in right else text + padding)
@@ -103,9 +101,12 @@ def _shrink(widths: dict[int, int], room: int, numeric: set[int]) -> None:
 
 def _cut(text: str, width: int, keep_end: bool) -> str:
     if not keep_end:
-        return set_cell_size(text, width - 1).rstrip() + "…"
+        text = text[: 2 * width]
+        while width_of(text) >= width:
+            text = text[:-1]
+        return text.rstrip() + "…"
     text = text[-2 * width :]
-    while cell_len(text) >= width or (text and cell_len(text[0]) == 0):
+    while width_of(text) >= width or (text and width_of(text[0]) == 0):
         text = text[1:]
     return "…" + text
 

@@ -1,8 +1,7 @@
-"""The settings of WITH, and the methods of USING. Defaults live in the macros."""
+"""The settings of WITH. Their defaults are in schema/defaults.sql."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -44,152 +43,104 @@ _WINDOW = _Kind(
 class Definition(NamedTuple):
     kind: _Kind
     meaning: str
-    default: str  # SQL for what `.settings` shows
+    needs: str  # where it has an effect
+    shown: str | None = None  # SQL for its default, if that is more than its variable
 
+
+QUERY_FILLERS = 1_000
+_VECTORS = "questions that weigh substitute vectors"
+_SENTENCES = "PARAPHRASE and RANK in a sentence, by equation 4"
+_BLEND = "the default method in a new sentence, with a masked model"
 
 SETTINGS = {
-    "weights": Definition(
-        _choice("ppmi", "cond"), "PPMI, or plain probabilities", "getvariable('_weights')"
-    ),
-    "shift": Definition(_WEIGHT, "subtracted from PMI", "getvariable('_shift')"),
+    "weights": Definition(_choice("ppmi", "cond"), "PPMI, or plain probabilities", _VECTORS),
+    "shift": Definition(_WEIGHT, "subtracted from PMI", f"{_VECTORS}, with weights = ppmi"),
     "nearest": Definition(
         _Kind("a share such as 5% or 0.05", _fraction),
         "use only this share of the contexts, the most similar",
-        "'100%'",
+        _SENTENCES,
+        "100 * getvariable('_nearest') || '%'",
     ),
-    "sharpen": Definition(
-        _number(0, 1000), "similarities are raised to this power", "getvariable('_sharpen')"
-    ),
-    "include_query": Definition(_BOOLEAN, "the sentence's own vector takes part", "true"),
+    "sharpen": Definition(_number(0, 1000), "similarities are raised to this power", _SENTENCES),
+    "include_query": Definition(_BOOLEAN, "the sentence's own vector takes part", _SENTENCES),
     "reliable": Definition(
         _BOOLEAN,
         "skip contexts whose own word is not among their fillers",
-        "getvariable('_reliable')",
+        "questions that weigh a word's stored vectors",
     ),
-    "keep_target": Definition(_BOOLEAN, "the word and its forms stay in its vectors", "false"),
-    "corpus_weight": Definition(
-        _WEIGHT, "masked models: the weight of equation 4", "getvariable('_blend').corpus"
-    ),
+    "keep_target": Definition(_BOOLEAN, "the word and its forms stay in its vectors", _VECTORS),
+    "corpus_weight": Definition(_WEIGHT, "masked models: the weight of equation 4", _BLEND),
     "masked_weight": Definition(
-        _WEIGHT,
-        "masked models: the weight of fit with the word hidden",
-        "getvariable('_blend').masked",
+        _WEIGHT, "masked models: the weight of fit with the word hidden", _BLEND
     ),
     "echo_weight": Definition(
-        _WEIGHT,
-        "masked models: the same, after a copy of the sentence",
-        "getvariable('_blend').echo",
+        _WEIGHT, "masked models: the same, after a copy of the sentence", _BLEND
     ),
     "likeness_weight": Definition(
-        _WEIGHT,
-        "masked models: the weight of nearness to the target",
-        "getvariable('_blend').likeness",
+        _WEIGHT, "masked models: the weight of nearness to the target", _BLEND
     ),
     "closeness_weight": Definition(
-        _WEIGHT,
-        "masked models: the same, once the word is in the slot",
-        "getvariable('_blend').closeness",
+        _WEIGHT, "masked models: the same, once the word is in the slot", _BLEND
     ),
     "window": Definition(
-        _WINDOW, "bow, cbow, nmf, lda: the words on each side that count", "'8; 5 for nmf and lda'"
+        _WINDOW,
+        "bow, cbow, nmf, lda: the words on each side that count",
+        "bow, cbow, nmf and lda, in a sentence",
+        "concat(getvariable('_window'), '; ', getvariable('_latent_window'), ' for nmf and lda')",
     ),
     "terms": Definition(
-        _choice("tf", "tfidf"), "bow, cbow: how those words are weighted", "'tfidf'"
+        _choice("tf", "tfidf"),
+        "bow, cbow: how those words are weighted",
+        "bow and cbow, in a sentence",
     ),
     "combine": Definition(
-        _choice("sum", "product"), "nmf, lda: how several context words combine", "'sum'"
+        _choice("sum", "product"),
+        "nmf, lda: how several context words combine",
+        "nmf and lda, in a sentence",
     ),
     "similarity": Definition(
-        _choice("dot", "cosine", "js"), "nmf, lda, lsa: how vectors are compared", "'cosine'"
+        _choice("dot", "cosine", "js"),
+        "nmf, lda, lsa: how vectors are compared",
+        "comparing words by nmf, lda or lsa",
     ),
-    "k": Definition(_number(1, 100, int), "SENSES: the number of senses", "'chosen'"),
+    "k": Definition(
+        _number(1, 100, int),
+        "SENSES: the number of senses",
+        "a word's own senses, in SENSES and after SENSE",
+        "'chosen'",
+    ),
     "shuffles": Definition(
-        _number(1, 9999, int), "CHANGE: how often documents are shuffled", "199"
+        _number(1, 9999, int), "CHANGE: how often documents are shuffled", "CHANGE"
     ),
     "query_fillers": Definition(
-        _number(1, 100_000, int), "files of items: the length of their vectors", "1000"
+        _number(1, 100_000, int),
+        "files of items: the length of their vectors",
+        "files of items whose vectors the model makes",
+        str(QUERY_FILLERS),
     ),
     "min_contexts": Definition(
-        _number(1, 10**9, int), "CHANGES: the fewest contexts on each side", "20"
+        _number(1, 10**9, int), "CHANGES: the fewest contexts on each side", "CHANGES"
     ),
 }
 
 WEIGHING = ("weights", "shift", "reliable", "keep_target")
 AVERAGING = ("nearest", "sharpen", "include_query")
 BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight", "closeness_weight")
-_FAMILIES = {
-    "default": (*WEIGHING, *AVERAGING, *BLENDING),
-    "substitutes": (*WEIGHING, *AVERAGING),
-    "window": (*WEIGHING, *AVERAGING, "window", "terms"),
-    "clusters": AVERAGING,
-    "latent": ("window", "combine", "similarity"),
-}
 
 
-@dataclass(frozen=True)
-class Method:
-    """A way to rank words, with the settings chosen for it."""
-
-    name: str
-    family: str
-    meaning: str = ""
-    trained: str | None = None  # what `parvec train` must have made
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    in_context: bool = True
-
-    def only(self, *names: str) -> dict[str, Any]:
-        return {name: value for name, value in self.settings.items() if name in names}
-
-
-_PAPER = {"weights": "ppmi", "shift": 2, "nearest": 1, "sharpen": 1}
-_PAPER |= {"include_query": True, "reliable": True, "keep_target": True}
-METHODS = {
-    method.name: method
-    for method in (
-        Method("default", "default", "the best ranking for the store's kind of model"),
-        Method("corpus", "substitutes", "equation 4 alone, with the store's default settings"),
-        Method("paper", "substitutes", "equation 4 as in the paper's table 5", None, _PAPER),
-        Method("bow", "window", "contexts compared as bags of words"),
-        Method("cbow", "window", "contexts compared as sums of embeddings", "cbow"),
-        Method("sub_cbow", "window", "the geometric mean of that and equation 2", "cbow"),
-        Method("clusters", "clusters", "centroids in place of contexts", "clusters"),
-        Method("nmf", "latent", "latent senses from matrix factorisation", "nmf"),
-        Method("lda", "latent", "latent senses from a topic model", "lda"),
-        Method("lsa", "latent", "latent semantic analysis; it ignores the sentence", "lsa"),
-    )
-}
-
-
-def choose_method(
-    using: Typed | None,
-    given: Iterable[Setting],
-    own_settings: Iterable[str] = (),
-    methods: Mapping[str, Method] = METHODS,
-) -> Method:
-    """The method named by USING, with the settings of WITH, which may also be the statement's own."""
-    name = using.text.lower() if using else "default"
-    if name not in methods:
-        raise unknown(
-            "method", using.text if using else name, methods, using.span if using else None
-        )
-    method = methods[name]
-    allowed = (*_FAMILIES[method.family], *own_settings)
+def read_settings(given: Iterable[Setting], allowed: Sequence[str]) -> dict[str, Any]:
     chosen: dict[str, Any] = {}
     for setting in given:
         key = setting.name.text.lower()
         if key not in SETTINGS:
             raise unknown("setting", setting.name.text, SETTINGS, setting.name.span)
         if key not in allowed:
-            hint = (
-                f"it is for {SETTINGS[key].meaning.partition(':')[0]}"
-                if ":" in SETTINGS[key].meaning
-                else None
-            )
+            hint = f"it is for {SETTINGS[key].needs}"
             raise UsageError(f'the setting "{key}" does not apply here', hint, setting.name.span)
         if key in chosen:
             raise UsageError(f'the setting "{key}" is given twice', "keep one", setting.name.span)
         chosen[key] = _read(key, setting)
-    return replace(method, settings={**method.settings, **chosen})
+    return chosen
 
 
 def _read(key: str, setting: Setting) -> Any:

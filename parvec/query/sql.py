@@ -9,9 +9,10 @@ import sqlglot
 from sqlglot import exp
 
 from parvec.errors import ParvecError
-from parvec.query.syntax import Typed
 
 Sql = Any  # a node of sqlglot's tree
+Tables = dict[str, Sql]  # by name, each a query or the call of a table macro
+_SETTING = "setting"
 _HOLE = "hole__"
 
 
@@ -37,9 +38,20 @@ def call(macro: str, /, *arguments: Any, **named: Any) -> Sql:
     return exp.Anonymous(this=macro, expressions=[*map(value, arguments), *settings])
 
 
-def verbatim(typed: Typed) -> Sql:
+def setting_value(name: str, item: Any) -> Sql:
+    """A value that remembers which setting it is, so that `settings_in` can find it."""
+    node = value(item)
+    node.meta[_SETTING] = name
+    return node
+
+
+def settings_in(tree: Sql) -> set[str]:
+    return {node.meta[_SETTING] for node in tree.walk() if _SETTING in node.meta}
+
+
+def verbatim(text: str) -> Sql:
     """The user's own SQL, which the grammar has found to be balanced, exactly as written."""
-    return exp.Paren(this=exp.Var(this=typed.text))
+    return exp.Paren(this=exp.Var(this=text))
 
 
 def column(name: str) -> Sql:
@@ -57,7 +69,7 @@ def fill(template: str, /, **parts: Any) -> Sql:
     tree = _parsed(template).copy()
     for node in [n for n in tree.find_all(exp.Column, exp.Table) if n.name.startswith(_HOLE)]:
         part = value(parts[node.name.removeprefix(_HOLE)])
-        if isinstance(part, exp.Select):
+        if isinstance(part, exp.Select | exp.Union):
             part = part.subquery(copy=False)
         if isinstance(node, exp.Table):
             node.set("this", part)
@@ -70,6 +82,21 @@ def with_tables(query: Sql, **tables: Sql) -> Sql:
     for name, table in tables.items():
         query = query.with_(name, as_=table, materialized=True, copy=False)
     return query
+
+
+def with_steps(query: Sql, /, **steps: Sql) -> Sql:
+    """As `with_tables`, but DuckDB keeps the rows only of those that are read more than once."""
+    for name, step in steps.items():
+        query = query.with_(name, as_=as_query(step), copy=False)
+    return query
+
+
+def as_query(table: Sql) -> Sql:
+    return table if isinstance(table, exp.Query) else fill("SELECT * FROM :table", table=table)
+
+
+def union(queries: list[Sql]) -> Sql:
+    return exp.union(*queries, distinct=False, copy=False) if queries[1:] else queries[0]
 
 
 def limited(query: Sql, rows: int | None) -> Sql:

@@ -4,20 +4,25 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from parvec.errors import ParvecError
-from parvec.query import change, contexts, words
+from parvec.progress import log
+from parvec.query import change, contexts, senses, similarity, words
 from parvec.query.parser import parse
-from parvec.query.plan import Lookup, Plan
-from parvec.query.settings import Method, choose_method
+from parvec.query.plan import Plan
+from parvec.query.question import Lookup
+from parvec.query.rankers.ranker import Ranker, Unsuited
+from parvec.query.rankers.registry import choose_ranker, warn_of_idle_settings
+from parvec.query.sql import settings_in
 from parvec.query.syntax import Statement
 
 
 class Kind(NamedTuple):
-    compile: Callable[[Statement, Method, Lookup], Plan]
+    compile: Callable[[Statement, Ranker, Lookup], Plan]
     meaning: str
     clauses: str  # separated by commas; every statement also takes INTO
     examples: tuple[str, ...]
     takes_targets: bool = True
     own_settings: tuple[str, ...] = ()
+    fixed_weights: bool = False  # it weighs vectors in one way, so takes only its own settings
 
     @property
     def keywords(self) -> list[str]:
@@ -57,17 +62,18 @@ STATEMENTS = {
         own_settings=("k",),
     ),
     "SIMILARITY": Kind(
-        contexts.similarity,
+        similarity.similarity,
         "how alike two words are, or two uses of one",
         "IN, WHERE, USING, WITH",
         ("SIMILARITY power, authority", f'SIMILARITY power IN {_TAX} AND "a great naval power"'),
     ),
     "SENSES": Kind(
-        contexts.senses,
+        senses.senses,
         "the senses of a word, or of one use of it",
         "IN, BY, TOP, WHERE, USING, WITH",
         ("SENSES power", f"SENSES power IN {_TAX}", "SENSES power BY year // 50 WITH k = 3"),
         own_settings=("k",),
+        fixed_weights=True,
     ),
     "CHANGE": Kind(
         change.change,
@@ -75,6 +81,7 @@ STATEMENTS = {
         "BY, AGAINST, WHERE, WITH",
         ("CHANGE power BY year // 50", "CHANGE power BY year // 50 AGAINST previous"),
         own_settings=("shuffles",),
+        fixed_weights=True,
     ),
     "CHANGES": Kind(
         change.changes,
@@ -83,13 +90,13 @@ STATEMENTS = {
         ("CHANGES BETWEEN (year < 1900) AND (year >= 1950)",),
         takes_targets=False,
         own_settings=("min_contexts",),
+        fixed_weights=True,
     ),
     "VECTORIZE": Kind(
         words.vectorize, "computes the vectors of words now", "", ("VECTORIZE power, authority",)
     ),
 }
 VERBS = list(STATEMENTS)
-_FIXED_WEIGHTS = ("SENSES", "CHANGE", "CHANGES")
 
 
 def parse_statement(text: str, verb: str) -> Statement:
@@ -99,10 +106,21 @@ def parse_statement(text: str, verb: str) -> Statement:
 
 def compile_statement(statement: Statement, lookup: Lookup) -> Plan:
     kind = STATEMENTS[statement.verb]
-    method = choose_method(statement.using, statement.settings, kind.own_settings)
-    if statement.verb in _FIXED_WEIGHTS and method.family != "latent":
+    ranker = choose_ranker(statement.using, statement.settings, kind.own_settings)
+    if kind.fixed_weights and not ranker.needs_learnt_word:
         for name, _, _ in statement.settings:
             if name.text.lower() not in kind.own_settings:
                 hint = f"it takes {', '.join(kind.own_settings)}"
                 raise ParvecError(f"{statement.verb} has no setting {name.text}", hint, name.span)
-    return kind.compile(statement, method, lookup)
+    try:
+        plan = kind.compile(statement, ranker, lookup)
+    except Unsuited:
+        span = statement.using.span if statement.using else None
+        raise ParvecError(f"{statement.verb} cannot use {ranker.name} here", span=span) from None
+    if statement.using and not plan.uses_method:
+        log.warning("USING %s has no effect here", ranker.name)
+    if statement.where and not plan.uses_where:
+        log.warning("WHERE has no effect here: it picks contexts, and %s uses none", ranker.name)
+    if ranker.given:
+        warn_of_idle_settings(ranker, settings_in(plan.query), lookup)
+    return plan

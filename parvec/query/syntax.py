@@ -1,9 +1,11 @@
 """A parsed statement."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from parvec.errors import Span
+from parvec.text.slots import Place
 
 
 class Typed(NamedTuple):
@@ -20,10 +22,11 @@ class Target(NamedTuple):
 
 
 class Reference(NamedTuple):
-    """A context: a sentence, or the id of a stored one."""
+    """A context: a sentence, a known place in one, or the id of a stored one."""
 
-    value: str | int
+    value: str | Place | int
     span: Span | None = None
+    vector: Mapping[str, float] | None = None  # that an item brings
 
 
 class Setting(NamedTuple):

@@ -1,37 +1,38 @@
 """The commands that start with a dot. Dispatch, help and completion all read `COMMANDS`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from parvec.api.session import VIEWS
-from parvec.errors import ParvecError, unknown
-from parvec.output.formats import TEXT_FORMATS
-from parvec.output.rows import Rows
-from parvec.query.scanner import Piece, unquote
-from parvec.query.settings import METHODS, SETTINGS
-from parvec.query.statements import STATEMENTS
-from parvec.repl.display import show
+from parvec import ParvecError, Result, frontend
+from parvec.errors import unknown
+from parvec.frontend import METHODS, SETTINGS, STATEMENTS, TEXT_FORMATS, VIEWS
 from parvec.repl.shell import Shell
-from parvec.repl.terminal import emit, say
-from parvec.text.files import Source
+from parvec.repl.terminal import emit, say, show
 
 
 class Quit(Exception):
     pass
 
 
+class Include(NamedTuple):
+    """A script that a command asks to have run next."""
+
+    path: str
+
+
+Handler = Callable[[Shell, str], Include | None]
+
+
 class Command(NamedTuple):
-    run: Callable[[Shell, str], None]
+    run: Handler
     argument: str  # in brackets if it is optional
     meaning: str
     completes: str | Sequence[str] = ()  # a kind of suggestion, or the choices themselves
 
 
 COMMANDS: dict[str, Command] = {}
-Handler = Callable[[Shell, str], None]
 
 
 def command(
@@ -46,7 +47,7 @@ def command(
     return register
 
 
-def run_command(shell: Shell, line: str) -> None:
+def run_command(shell: Shell, line: str) -> Include | None:
     name, argument = (*line.strip().rstrip(";").split(None, 1), "")[:2]
     name, argument = (
         {".exit": ".quit", ".q": ".quit"}.get(name.lower(), name.lower()),
@@ -54,13 +55,12 @@ def run_command(shell: Shell, line: str) -> None:
     )
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS, (0, len(name)))
-    if len(argument) > 1 and argument[0] in "\"'“‘" and argument[-1] in "\"'”’":
-        argument = unquote(argument)
+    argument = frontend.unquote(argument)
     wanted = COMMANDS[name].argument
     if (argument and not wanted) or (not argument and wanted[:1].isupper()):
         raise ParvecError(f"write it as: {name} {wanted}".rstrip())
     try:
-        COMMANDS[name].run(shell, argument)
+        return COMMANDS[name].run(shell, argument)
     except ParvecError as error:
         error.span = None  # it would point into SQL of ours
         raise
@@ -68,14 +68,15 @@ def run_command(shell: Shell, line: str) -> None:
 
 def _listing(shell: Shell, rows: str | pl.DataFrame, *parameters: str) -> None:
     frame = shell.session.query(rows, parameters) if isinstance(rows, str) else rows
-    show(Rows.of(frame), shell.mode, paged=shell.interactive)
+    show(Result.of(frame), shell.mode, paged=shell.interactive)
 
 
 @command("WORD", "word")
 def why(shell: Shell, word: str) -> None:
     """the lines that gave a word its score in the last paraphrase"""
-    with shell.session._running() as runner:
-        shell.present(runner.why(shell.ranking, word))
+    if shell.ranking is None:
+        raise ParvecError("there is no paraphrase to explain", "first ask PARAPHRASE or RANK")
+    shell.present(Result.of(shell.ranking.why(word)))
 
 
 @command("FILE", "path")
@@ -83,9 +84,7 @@ def export(shell: Shell, path: str) -> None:
     """write the last result: .csv .tsv .jsonl .md .parquet .xlsx .png .svg"""
     if shell.last is None:
         raise ParvecError("there is no result to export yet")
-    with shell.session._run(Piece("FROM last", 0, None, False, False)) as result:
-        assert result.rows is not None
-        show(replace(result.rows, verb=shell.last.verb, title=shell.last.title), None, path)
+    show(shell.session.execute("FROM last") if shell.last.streams else shell.last, None, path)
 
 
 @command()
@@ -152,20 +151,7 @@ def macros(shell: Shell, _: str) -> None:
 @command()
 def settings(shell: Shell, _: str) -> None:
     """list the settings of WITH, and their defaults in this store"""
-    defaults = shell.session.query(
-        "SELECT " + ", ".join(f'{d.default} AS "{name}"' for name, d in SETTINGS.items())
-    )
-    values = [str(value).lower() for value in defaults.row(0)]
-    _listing(
-        shell,
-        pl.DataFrame(
-            {
-                "setting": list(SETTINGS),
-                "default": values,
-                "meaning": [d.meaning for d in SETTINGS.values()],
-            }
-        ),
-    )
+    _listing(shell, shell.session.settings())
 
 
 @command("[FORMAT]", list(TEXT_FORMATS))
@@ -194,20 +180,20 @@ def open_(shell: Shell, store: str) -> None:
 
 
 @command("FILE", "path")
-def read(shell: Shell, path: str) -> None:
+def read(shell: Shell, path: str) -> Include:
     """run a script"""
-    shell.run_file(Source.of(path))
+    return Include(path)
 
 
 _CLAUSES = {
     "IN": 'IN "a sentence", or IN #1234 for a stored context. Mark the occurrence meant as [word].',
     "TOP": "TOP 20 keeps the best rows.",
     "SAMPLE": "SAMPLE 50 keeps a random, repeatable sample of lines.",
-    "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos.",
+    "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos. document.pos is always metadata.",
     "WHERE": "WHERE year >= 1935 AND before NOT ILIKE '%social ' is SQL on the metadata and the line.",
     "WITH": "WITH shift = 1, nearest = 5% changes settings; .settings lists them.",
     "USING": "USING paper chooses a method:\n"
-    + "\n".join(f"  {m.name:10}{m.meaning}" for m in METHODS.values()),
+    + "\n".join(f"  {name:10}{meaning}" for name, meaning in METHODS.items()),
     "LEMMA": "LEMMA interest pools all forms of a word. AS LEMMAS merges the forms in an answer.",
     "INTO": "INTO 'out.csv' writes the rows to a file; .help .export lists the formats.",
     "EXPLAIN": "EXPLAIN before a statement shows its SQL.",
@@ -227,7 +213,7 @@ def help_(shell: Shell, topic: str) -> None:
     elif kind := STATEMENTS.get(upper):
         lines = [
             f"{upper}: {kind.meaning}",
-            f"Clauses: {', '.join(kind.keywords)}",
+            f"Clauses: {', '.join(kind.clauses)}",
             *(f"  {e}" for e in kind.examples),
         ]
     elif upper in _CLAUSES:
@@ -235,7 +221,7 @@ def help_(shell: Shell, topic: str) -> None:
     elif (name := "." + lower.lstrip(".")) in COMMANDS:
         lines = [f"{name} {COMMANDS[name].argument}: {COMMANDS[name].meaning}"]
     elif lower in SETTINGS:
-        lines = [f"WITH {lower} = ...: {SETTINGS[lower].meaning}; {SETTINGS[lower].kind.expected}"]
+        lines = [f"WITH {lower} = ...: {SETTINGS[lower].meaning}; {SETTINGS[lower].expected}"]
     else:
         known = {macro[0]: macro for macro in (*_macros(shell), *_FUNCTIONS)}
         if lower not in known:

@@ -4,10 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from parvec.errors import ParvecError
-from parvec.query.scanner import TEXT, split_script
-from parvec.query.settings import METHODS, SETTINGS
-from parvec.query.statements import STATEMENTS, VERBS
+from parvec import ParvecError
+from parvec.frontend import METHODS, QUOTED, SETTINGS, STATEMENTS, unended
 from parvec.repl.commands import COMMANDS
 
 SQL_KEYWORDS = (
@@ -29,12 +27,10 @@ def wanted_at(text: str) -> Wanted:
     if text.lstrip().startswith("."):
         return _in_command(text.lstrip())
     try:
-        pieces = list(split_script(text, VERBS))
+        current, verb = unended(text)
     except ParvecError:
         return Wanted("")
-    current = text[pieces[-1].start :] if pieces and not pieces[-1].ended else ""
-    verb = pieces[-1].verb if current else None
-    closed = re.sub(rf"(?<!\w)(?:{TEXT})", " … ", current)
+    closed = re.sub(rf"(?<!\w)(?:{QUOTED})", " … ", current)
     if opened := re.search(r"""(?<!\w)["'“‘](.*)$""", closed, re.DOTALL):
         in_path = re.search(r"(?i)\b(into|from|to)\s*$", closed[: opened.start()])
         return Wanted(opened[1], kinds=["path"]) if in_path else Wanted("")
@@ -43,7 +39,7 @@ def wanted_at(text: str) -> Wanted:
     if before[:1] == ["EXPLAIN"]:
         before = before[1:]
     if not before:
-        return Wanted(prefix, [*VERBS, "EXPLAIN", "SELECT", "FROM", "WITH", "DESCRIBE"])
+        return Wanted(prefix, [*STATEMENTS, "EXPLAIN", "SELECT", "FROM", "WITH", "DESCRIBE"])
     if verb is None:
         if before[-1] in ("FROM", "JOIN", "DESCRIBE", "SUMMARIZE"):
             return Wanted(prefix, kinds=["table", "macro"])
@@ -67,8 +63,8 @@ def _in_command(text: str) -> Wanted:
 def _in_statement(verb: str, before: list[str], prefix: str) -> Wanted:
     kind = STATEMENTS[verb]
     after_target = before[1:] if kind.takes_targets else before
-    clause = next((word for word in reversed(after_target) if word in kind.keywords), None)
-    unused = [keyword for keyword in kind.keywords if keyword not in after_target]
+    clause = next((word for word in reversed(after_target) if word in kind.clauses), None)
+    unused = [keyword for keyword in kind.clauses if keyword not in after_target]
     last = before[-1] if before else None
     if clause is None and kind.takes_targets and last in (None, ",", "LEMMA"):
         return Wanted(prefix, [] if last else ["LEMMA"], ["word"])
@@ -80,7 +76,7 @@ def _in_statement(verb: str, before: list[str], prefix: str) -> Wanted:
         return Wanted(prefix, list(SETTINGS))
     if clause == "WITH" and last == "=":
         setting = SETTINGS.get(before[-2].lower())
-        return Wanted(prefix, setting.kind.choices if setting else ())
+        return Wanted(prefix, setting.choices if setting else ())
     if clause == "SHOW" and last in ("SHOW", ","):
         return Wanted(prefix, kinds=["field"])
     if clause in _SQL_CLAUSES:

@@ -17,30 +17,22 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import ColorDepth
 
-from parvec import __version__
-from parvec.errors import ParvecError
-from parvec.query.scanner import TEXT, split_script
-from parvec.query.statements import STATEMENTS, VERBS, parse_statement
+from parvec import ParvecError, __version__, frontend
+from parvec.frontend import QUOTED, STATEMENTS
 from parvec.repl.commands import Quit
 from parvec.repl.completion import SQL_KEYWORDS, wanted_at
+from parvec.repl.script import run_script
 from parvec.repl.shell import Shell
 from parvec.repl.terminal import Stopped, say, uses_colour
 
-_KEYWORDS = {*VERBS, *SQL_KEYWORDS, "EXPLAIN", "LEMMA", "LEMMAS"}
-_KEYWORDS |= {keyword for kind in STATEMENTS.values() for keyword in kind.keywords}
+_KEYWORDS = {*STATEMENTS, *SQL_KEYWORDS, "EXPLAIN", "LEMMA", "LEMMAS"}
+_KEYWORDS |= {keyword for kind in STATEMENTS.values() for keyword in kind.clauses}
 _TOKEN = re.compile(
-    rf"(?P<comment>--.*)|(?P<text>{TEXT})|(?P<number>#?\d[\d.]*%?)|\.?\w[\w'’]*|(?s:.)"
-)
-_STARTS_SQL = (
-    r"(?i)\(|(select|from|with|create|insert|update|delete|drop|alter|copy|describe|summarize"
-    r"|explain|show|set|reset|pragma|call|attach|detach|use|values|pivot|unpivot|table|prepare"
-    r"|execute|begin|commit|rollback|install|load|export|import|comment|merge|truncate)\b"
+    rf"(?P<comment>--.*)|(?P<text>{QUOTED})|(?P<number>#?\d[\d.]*%?)|\.?\w[\w'’]*|(?s:.)"
 )
 _STYLES = {"comment": "ansibrightblack", "text": "ansigreen", "number": "ansimagenta"}
 _LINE_FIELDS = ["before", "target", "after", "lemma", "pos", "sentence_id"]
-_LOOKUPS = {
-    "word": "SELECT word FROM words WHERE count > 0 AND starts_with(word, $1) "
-    "ORDER BY count DESC, word LIMIT 30",
+_LOOKUPS = {  # for each kind of suggestion but the corpus's words
     "table": "SELECT view_name FROM duckdb_views() WHERE NOT internal "
     "UNION SELECT table_name FROM duckdb_tables() ORDER BY 1",
     "column": "SELECT DISTINCT column_name FROM duckdb_columns() WHERE NOT internal "
@@ -96,27 +88,16 @@ class _Completer(Completer):
     def _look_up(self, kind: str, prefix: str) -> list[str]:
         session = self._shell.session
         try:
-            with session._working() as workspace:
-                parameters = [workspace.reader.tokenizer.word(prefix)] if kind == "word" else None
-            return session.query(_LOOKUPS[kind], parameters).to_series().to_list()
+            if kind not in _LOOKUPS:
+                return session.complete(prefix)
+            return session.query(_LOOKUPS[kind]).to_series().to_list()
         except ParvecError:
             return []
 
 
 def is_complete(text: str) -> bool:
-    """Whether Enter runs this: SQL waits for its semicolon, and ours only for what it still lacks."""
-    if text.lstrip().startswith(".") or text.endswith("\n"):  # an empty line runs anything
-        return True
-    try:
-        pieces = list(split_script(text, VERBS))
-        if not pieces or pieces[-1].ended:
-            return True
-        last = pieces[-1]
-        if last.verb is None:  # what is not SQL either gets its error now
-            return not re.match(_STARTS_SQL, last.text)
-        return not last.open and bool(parse_statement(last.text, last.verb))
-    except ParvecError as error:
-        return "the statement ends where" not in error.reason
+    """Whether Enter runs this. An empty line runs anything."""
+    return text.lstrip().startswith(".") or text.endswith("\n") or frontend.is_complete(text)
 
 
 def _bindings() -> KeyBindings:
@@ -159,7 +140,7 @@ def interact(shell: Shell) -> None:
         except EOFError:
             return
         try:
-            shell.run(text)
+            run_script(shell, text)
         except Stopped:
             continue
         except KeyboardInterrupt:

@@ -9,13 +9,16 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from parvec.errors import ParvecError
-from parvec.output.escapes import visible
-from parvec.progress import Progress, log
+from parvec import ParvecError, Progress
+from parvec.escapes import visible, width_of
+from parvec.progress import counted, log
+
+if TYPE_CHECKING:
+    from parvec import Result
 
 _QUIET_SECONDS = 0.4  # work that ends sooner shows no progress
 _LOG_SECONDS = 10  # between lines of progress, when they go to a file
@@ -60,11 +63,25 @@ def page(lines: Iterable[str]) -> None:
     click.echo_via_pager(chain(head, rest), color=uses_colour(sys.stdout))
 
 
+def show(
+    result: "Result", text_format: str | None, output: str | None = None, paged: bool = False
+) -> None:
+    """Rows in the format that the user chose."""
+    if output:
+        log.info("wrote %s to %s", counted(result.write(output, text_format), "row"), output)
+        return
+    width = shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else None
+    lines = result.text(text_format or "table", width=width, colour=uses_colour(sys.stdout))
+    if paged and width:
+        page(lines)
+    else:
+        emit(lines, trusted=True)
+
+
 def draw_error(error: ParvecError, text: str | None = None, place: str | None = None) -> None:
     """`text` is what the error's span points into, and `place` the file that it came from."""
-    from rich.cells import cell_len
-
-    lines = [f"{styled('error:', sys.stderr, fg='red', bold=True)} {visible(error.reason)}"]
+    reason = visible(error.reason, keep="\n")
+    lines = [f"{styled('error:', sys.stderr, fg='red', bold=True)} {reason}"]
     if text and error.span:
         start, end = error.span
         first = text.rfind("\n", 0, start) + 1
@@ -80,8 +97,8 @@ def draw_error(error: ParvecError, text: str | None = None, place: str | None = 
         before = "…" + before[-60:] if len(before) > 61 else before
         marked = marked[:100] + "…" if len(marked) > 101 else marked
         after = after[:60] + "…" if len(after) > 61 else after
-        carets = styled("^" * max(1, cell_len(marked)), sys.stderr, fg="red")
-        lines += [f"  {before}{marked}{after}", f"  {' ' * cell_len(before)}{carets}"]
+        carets = styled("^" * max(1, width_of(marked)), sys.stderr, fg="red")
+        lines += [f"  {before}{marked}{after}", f"  {' ' * width_of(before)}{carets}"]
     if error.hint:
         lines.append(f"{styled('hint:', sys.stderr, bold=True)} {visible(error.hint)}")
     sys.stdout.flush()
@@ -161,15 +178,16 @@ def _clock(seconds: float) -> str:
 def reporting() -> Iterator[None]:
     """Shows the library's notes and progress for the length of the block."""
     reporter = _Reporter()
-    level, propagate = log.level, log.propagate
-    log.addHandler(reporter)
-    log.setLevel(logging.DEBUG)
-    log.propagate = False
+    logger = logging.getLogger("parvec")
+    level, propagate = logger.level, logger.propagate
+    logger.addHandler(reporter)
+    logger.setLevel(logging.DEBUG)
+    logger.propagate = False
     threading.Thread(target=reporter.tick, daemon=True).start()
     try:
         yield
     finally:
         reporter.stopped.set()
-        log.removeHandler(reporter)
-        log.setLevel(level)
-        log.propagate = propagate
+        logger.removeHandler(reporter)
+        logger.setLevel(level)
+        logger.propagate = propagate

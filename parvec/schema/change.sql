@@ -18,7 +18,7 @@ WHERE _p + _q IS NOT NULL GROUP BY _group;
 -- `_labels_table` has a row an occurrence: `_context`, `_document`, `_bucket`, and whether it is
 -- `_reference`. Each bucket is compared with 'rest', 'previous' or 'reference'. Shuffling deals the
 -- documents of the two sides out again, since the lines of one document are not independent.
-CREATE OR REPLACE TEMP MACRO _change(headword, _labels_table, against, shuffles := 199) AS TABLE
+CREATE OR REPLACE TEMP MACRO _change(headword, _labels_table, against, shuffles := getvariable('_shuffles')) AS TABLE
 WITH _d AS (FROM _dropped(headword, false)),
 _seen AS MATERIALIZED (
     SELECT _row, _bucket, _reference, _document, dense_rank() OVER (ORDER BY _document, _bucket, _reference) AS _unit
@@ -64,13 +64,11 @@ SELECT _name AS bucket, _distance AS distance, _noise AS noise, _p AS p, _contex
     gained, lost
 FROM _buckets LEFT JOIN _tested USING (_id) LEFT JOIN _contrast('_moves') ON _group = _id;
 
--- The tokens of each document, beside its metadata.
-CREATE OR REPLACE TEMP MACRO _sized_documents() AS TABLE
-SELECT d.*, _size FROM documents d
-JOIN (SELECT _document, sum(_last - _first + 1) AS _size FROM _sentences GROUP BY _document) ON _document = d.document_id;
+CREATE OR REPLACE TEMP MACRO _document_sizes() AS TABLE
+SELECT _document AS document_id, sum(_last - _first + 1) AS _size FROM _sentences GROUP BY _document;
 
 -- `_sides_table` says of each `_document` whether it is `_earlier` and whether it is `_later`.
-CREATE OR REPLACE TEMP MACRO _comparable(_sides_table, min_contexts) AS TABLE
+CREATE OR REPLACE TEMP MACRO _comparable(_sides_table, min_contexts := getvariable('_min_contexts')) AS TABLE
 SELECT _target FROM _located('occurrences') JOIN query_table(_sides_table) USING (_document)
 WHERE regexp_matches(_target, '\pL') GROUP BY _target
 HAVING least(count_if(_earlier AND NOT _later), count_if(_later AND NOT _earlier)) >= min_contexts;
@@ -78,7 +76,7 @@ HAVING least(count_if(_earlier AND NOT _later), count_if(_later AND NOT _earlier
 -- Both sides of a word get the same number of contexts, so its distance depends on that number alone
 -- if nothing changed. The score is how far the distance stands above those of the hundred words of
 -- most like frequency, in standard deviations.
-CREATE OR REPLACE TEMP MACRO _changes(_sides_table, min_contexts, max_contexts := 200) AS TABLE
+CREATE OR REPLACE TEMP MACRO _changes(_sides_table, min_contexts := getvariable('_min_contexts'), max_contexts := 200) AS TABLE
 WITH _sided AS MATERIALIZED (
     SELECT _target, _row, _later, row_number() OVER (PARTITION BY _target, _later ORDER BY _shuffled(_context), _context) AS _turn
     FROM (SELECT _target, _context, _row FROM _vectors)
@@ -93,11 +91,11 @@ _compared AS MATERIALIZED (
 _masses AS MATERIALIZED (
     SELECT _group, _filler, sum(_weight * _later::INTEGER) AS _a, sum(_weight * (NOT _later)::INTEGER) AS _b
     FROM (
-        SELECT _group, _later, _filler, _weigh(_steps::FLOAT / 512 - _rest, _logprior, 'cond', 0) AS _weight
+        SELECT _group, _later, _filler, _weigh(_nats(_steps) - _rest, _logprior, 'cond', 0) AS _weight
         FROM (
             SELECT _group, _own, _later, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
             FROM _vectors JOIN (SELECT _row, _group, _own, _later FROM _sided JOIN _compared USING (_target) WHERE _turn <= _each) USING (_row))
-        JOIN _fillers USING (_filler) WHERE _lemma <> _own AND _word <> _own)
+        JOIN _fillers USING (_filler) WHERE NOT list_contains(_owners(_word, _lemma), _own))
     GROUP BY _group, _filler)
 SELECT _target AS word, _apart AS distance,
     (_apart - avg(_apart) OVER _like) / nullif(stddev_pop(_apart) OVER _like, 0) AS score,

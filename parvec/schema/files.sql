@@ -25,22 +25,5 @@ CREATE OR REPLACE TEMP TABLE _fillers AS
 SELECT filler AS _filler, word AS _word, logprior AS _logprior, lemma AS _lemma
 FROM _read('fillers') WHERE logprior IS NOT NULL;
 
--- Default settings, by kind of model. docs/quality.md says how they were chosen.
-SET VARIABLE _neural = coalesce((getvariable('_manifest') ->> '$.model.kind') = 'masked', false);
-SET VARIABLE _tokens = (getvariable('_manifest') ->> '$.model.tokens')::BIGINT;
-SET VARIABLE _weights = CASE WHEN getvariable('_neural') THEN 'cond' ELSE 'ppmi' END;
-SET VARIABLE _shift = CASE  -- a small corpus has few high PMIs to spare
-    WHEN getvariable('_neural') OR getvariable('_tokens') < 5e6 THEN 0 WHEN getvariable('_tokens') < 2e7 THEN 1 ELSE 2 END;
-SET VARIABLE _sharpen = CASE WHEN getvariable('_neural') THEN 2 ELSE 0.75 END::DOUBLE;
-SET VARIABLE _reliable = false;
-SET VARIABLE _blend = {corpus: 0.5, masked: 0.75, echo: 0.25, likeness: 4, closeness: 30};
-SET VARIABLE _clusters = from_json(coalesce(getvariable('_manifest') -> '$.trained.clusters', '{"weights": "ppmi"}'),
-    '{"weights": "VARCHAR", "shift": "DOUBLE", "keep_target": "BOOLEAN"}');
-
--- A session keeps one headword's `_weights`, `_norms` and `_dropped` forms in memory.
-CREATE OR REPLACE TEMP TABLE _hot_weights (_row BIGINT, _filler INTEGER, _weight FLOAT);
-CREATE OR REPLACE TEMP TABLE _hot_norms (_row BIGINT, _context BIGINT, _norm DOUBLE);
-CREATE OR REPLACE TEMP TABLE _hot_dropped (_filler INTEGER, _word VARCHAR);
-
 -- Lets DuckDB add up by filler and by context in plain arrays.
 SET perfect_ht_threshold = 18;

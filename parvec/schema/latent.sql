@@ -52,13 +52,13 @@ CREATE OR REPLACE TEMP MACRO _dense_similarity(_a, _b, similarity) AS CASE simil
         list_zip(_to_distribution(_a), _to_distribution(_b)), lambda _x: _js_term(_x[1], _x[2])))
     ELSE error('similarity must be ''dot'', ''cosine'' or ''js''') END;
 
-CREATE OR REPLACE TEMP MACRO latent_senses(headword, near := [], model := 'nmf', combine := 'sum') AS TABLE
+CREATE OR REPLACE TEMP MACRO latent_senses(headword, near := [], model := 'nmf', combine := getvariable('_combine')) AS TABLE
 SELECT _run + 1 AS run, unnest(range(1, len(_vector) + 1)) AS sense, unnest(_vector) AS share
 FROM _latent(model, headword, near, combine);
 COMMENT ON MACRO TABLE latent_senses IS 'P(sense | word, the words near it), in each run of a trained model. Example: FROM latent_senses(''jam'', near := [''music''])';
 
 CREATE OR REPLACE TEMP MACRO latent_paraphrase(
-    headword, near := [], model := 'nmf', combine := 'sum', similarity := 'cosine', candidates := NULL
+    headword, near := [], model := 'nmf', combine := getvariable('_combine'), similarity := getvariable('_similarity'), candidates := NULL
 ) AS TABLE
 SELECT e._word AS word, avg(_dense_similarity(e._vector, t._vector::FLOAT[], similarity)) AS score
 FROM (
@@ -69,13 +69,23 @@ GROUP BY e._word;
 COMMENT ON MACRO TABLE latent_paraphrase IS 'Words by their similarity to a word among the words near it, averaged over the runs of a trained model. Example: FROM latent_paraphrase(''jam'', near := [''music''])';
 
 CREATE OR REPLACE TEMP MACRO _latent_similarity(
-    _one, _near_one, _other, _near_other, model, combine := 'sum', similarity := 'cosine'
+    _one, _near_one, _other, _near_other, model, combine := getvariable('_combine'), similarity := getvariable('_similarity')
 ) AS TABLE
 SELECT avg(_dense_similarity(a._vector, b._vector, similarity)) AS score
 FROM _latent(model, _one, _near_one, combine) a JOIN _latent(model, _other, _near_other, combine) b USING (_run);
 
+-- The same out of context, for a table of pairs: `_one` and `_other` are places in a list of words.
+CREATE OR REPLACE TEMP MACRO _latent_similarities(_pairs_table, _wanted, model, similarity := getvariable('_similarity')) AS TABLE
+WITH _space AS MATERIALIZED (
+    SELECT _place, _run, _vector::DOUBLE[] AS _vector
+    FROM _embeddings JOIN (SELECT unnest(_wanted) AS _word, unnest(range(1, len(_wanted) + 1)) AS _place) USING (_word)
+    WHERE _model = model AND _role = 'word')
+SELECT _one, _other, avg(_dense_similarity(a._vector, b._vector, similarity)) AS score
+FROM query_table(_pairs_table) JOIN _space a ON a._place = _one JOIN _space b ON b._place = _other AND b._run = a._run
+GROUP BY _one, _other;
+
 -- A word's senses, before and after its context, each shown by the context words that it favours.
-CREATE OR REPLACE TEMP MACRO _latent_listing(headword, near, model, combine := 'sum') AS TABLE
+CREATE OR REPLACE TEMP MACRO _latent_listing(headword, near, model, combine := getvariable('_combine')) AS TABLE
 WITH _shares AS MATERIALIZED (
     SELECT run, sense, a.share, b.share AS before
     FROM latent_senses(headword, near := near, model := model, combine := combine) a

@@ -1,15 +1,18 @@
 """The SQL that turns a store's files into views and macros."""
 
+import re
 from functools import cache
 from importlib.resources import files
 
 from parvec.schema.tables import CLASSES, PHRASE_STEP, PMI_STEPS
 
-COMMIT = ("files",)  # run again for each commit
+COMMIT = ("files", "defaults")  # run again for each commit
 # What nearly every statement needs, then what is loaded only when a statement may use it.
-CORE = ("constants", "views", "vectors", "paraphrase")
+CORE = ("constants", "views", "vectors", "equations", "paraphrase", "blend")
 TEXT = ("documents", "text")
-FURTHER = (*TEXT, "similarity", "windows", "rankings", "latent", "senses", "change")
+FURTHER = (*TEXT, "similarity", "windows", "clusters", "latent", "senses", "change", "pseudo_words")
+
+VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
 
 _CONSTANTS = {
     "{PMI_STEPS}": str(PMI_STEPS),
@@ -24,6 +27,17 @@ def script(name: str) -> str:
     for placeholder, value in _CONSTANTS.items():
         text = text.replace(placeholder, value)
     return text
+
+
+@cache
+def _further_names() -> frozenset[str]:
+    text = "".join(map(script, FURTHER))
+    return frozenset(re.findall(r"CREATE OR REPLACE TEMP (?:MACRO|VIEW) (\w+)", text))
+
+
+def is_core(sql: str) -> bool:
+    """Whether some SQL names no view or macro beyond those of the core scripts."""
+    return _further_names().isdisjoint(re.findall(r"\w+", sql.lower()))
 
 
 def open_script() -> str:

@@ -47,4 +47,5 @@ CREATE OR REPLACE TEMP MACRO _placed(headword, vector, k := 0) AS TABLE
 WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector), _own AS (FROM _dropped(headword, false)),
 _q AS (FROM _query_weights('_one', '_own', 'ppmi', 0, false)),
 _means AS MATERIALIZED (FROM _sense_vectors(headword, k)), _n AS (FROM _lengths('_means'))
-SELECT _row AS sense, pow(_score, 8) / sum(pow(_score, 8)) OVER () AS share FROM _cosines('_means', '_n', '_q');
+SELECT sense, _sharpened / sum(_sharpened) OVER () AS share
+FROM (SELECT _context AS sense, pow(_sim, 8) AS _sharpened FROM _equation_2('_q', '_means', '_n'));

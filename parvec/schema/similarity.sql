@@ -1,38 +1,64 @@
+-- How alike contexts and words are, by their substitutes.
+
 CREATE OR REPLACE TEMP MACRO similar_contexts(
     headword, vector, weights := getvariable('_weights'), shift := getvariable('_shift'),
-    reliable := getvariable('_reliable'), keep_target := false, among := NULL
+    reliable := getvariable('_reliable'), keep_target := getvariable('_keep_target'), among := NULL
 ) AS TABLE
-WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector)
-SELECT _context AS context_id, _score AS score FROM _in_context(
-    '_similar', headword, '_one', weights, shift, 1, 1, false, reliable, keep_target, among, false);
+WITH _c AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
+_own AS (FROM _dropped(headword, keep_target)),
+_s_c AS (FROM _query_weights('_c', '_own', weights, shift, keep_target)),
+_s_u AS MATERIALIZED (FROM _weights(headword, '_own', weights, shift, reliable, keep_target)),
+_C_u AS (FROM _contexts(headword, '_s_u', reliable) WHERE _is_among(_context, among))
+SELECT _context AS context_id, coalesce(_sim, 0) AS score
+FROM _C_u LEFT JOIN _equation_2('_s_c', '_s_u', '_C_u') USING (_context);
 COMMENT ON MACRO TABLE similar_contexts IS 'Equation 2: how like a vector each stored context of a word is. Example: FROM similar_contexts(''power'', slot(''the power to tax'', ''power''))';
 
--- The cosine of two sparse vectors, from a table of `_query` (0 or 1), `_filler` and `_weight`.
-CREATE OR REPLACE TEMP MACRO _cosine_of_pair(_pair_table) AS TABLE
-WITH _first AS (FROM query_table(_pair_table) WHERE _query = 0),
-_second AS (SELECT 0 AS _row, _filler, _weight FROM query_table(_pair_table) WHERE _query = 1),
-_length AS (FROM _lengths('_second'))
-SELECT coalesce(max(_score), 0) AS score FROM _cosines('_second', '_length', '_first');
+-- The cosine of `_one` and `_other` for each of a table of pairs, which name `_query` vectors. A pair
+-- has no row unless both are there.
+CREATE OR REPLACE TEMP MACRO _pair_cosines(_pairs_table, _query_vectors_table) AS TABLE
+WITH _unit AS MATERIALIZED (FROM _units(_query_vectors_table)),
+_there AS (SELECT DISTINCT _query FROM _unit)
+SELECT _one, _other, coalesce(_dot, 0) AS score
+FROM query_table(_pairs_table) LEFT JOIN (
+    SELECT _one, _other, sum(a._weight * b._weight) AS _dot
+    FROM query_table(_pairs_table) JOIN _unit a ON a._query = _one JOIN _unit b ON b._query = _other AND b._filler = a._filler
+    GROUP BY _one, _other
+) USING (_one, _other)
+WHERE _one IN (FROM _there) AND _other IN (FROM _there);
+
+CREATE OR REPLACE TEMP MACRO _cosine_of_two(_query_vectors_table) AS TABLE
+WITH _pair AS (SELECT 0 AS _one, 1 AS _other) SELECT score FROM _pair_cosines('_pair', _query_vectors_table);
 
 CREATE OR REPLACE TEMP MACRO cosine(
     a, b, weights := getvariable('_weights'), shift := getvariable('_shift'), headword := NULL,
-    keep_target := false
+    keep_target := getvariable('_keep_target')
 ) AS (
     WITH _two AS (SELECT 0 AS _query, a AS _vector UNION ALL SELECT 1, b),
-    _d AS (FROM _dropped(headword, keep_target)),
-    _pair AS (FROM _query_weights('_two', '_d', weights, shift, keep_target OR headword IS NULL))
-    FROM _cosine_of_pair('_pair'));
+    _own AS (FROM _dropped(headword, keep_target)),
+    _both AS (FROM _query_weights('_two', '_own', weights, shift, keep_target OR headword IS NULL))
+    SELECT coalesce(max(score), 0) FROM _cosine_of_two('_both'));
 COMMENT ON MACRO cosine IS 'Equation 2 for two vectors; 0 if either is empty. A headword''s forms are dropped first. Example: cosine(subvec(3), subvec(4))';
+
+-- Equation 3 for each of some words, whose place in the list is the `_query`. The mean is taken
+-- before each word's own forms are dropped, which comes to the same.
+CREATE OR REPLACE TEMP MACRO _word_vectors(
+    _wanted, weights := getvariable('_weights'), shift := getvariable('_shift'),
+    reliable := getvariable('_reliable'), keep_target := getvariable('_keep_target')
+) AS TABLE
+WITH _none AS (FROM _dropped(NULL, true)),
+_s AS (FROM _weights(_wanted, '_none', weights, shift, reliable, keep_target)),
+_places AS MATERIALIZED (SELECT unnest(_wanted) AS _target, unnest(range(1, len(_wanted) + 1))::INTEGER AS _query),
+_sim AS MATERIALIZED (SELECT _query, _row, 1::DOUBLE AS _sim FROM _taking_part(_wanted, reliable) JOIN _places USING (_target))
+FROM _equation_4('_s', '_sim')
+ANTI JOIN (FROM _own_forms(_wanted) JOIN _places USING (_target) WHERE NOT keep_target) USING (_query, _filler);
 
 -- The weights of the one filler `_filler_word` in each stored context of a headword.
 CREATE OR REPLACE TEMP MACRO _fitting(
     headword, _filler_word, weights := getvariable('_weights'), shift := getvariable('_shift'),
-    reliable := getvariable('_reliable'), keep_target := false, among := NULL
+    reliable := getvariable('_reliable'), keep_target := getvariable('_keep_target'), among := NULL
 ) AS TABLE
-WITH _d AS (FROM _dropped(headword, keep_target))
 SELECT _context AS context_id, _weight::DOUBLE AS score
-FROM _weights(headword, '_d', weights, shift, reliable, keep_target)
-JOIN (SELECT _row, _context FROM _stored(_targets(headword))) USING (_row)
+FROM _weights_by_context(headword, weights, shift, reliable, keep_target)
 SEMI JOIN (FROM _fillers WHERE _word = _filler_word) USING (_filler)
 WHERE _is_among(_context, among);
 
@@ -41,6 +67,6 @@ CREATE OR REPLACE TEMP MACRO _substitutes(
     vector, headword := NULL, weights := getvariable('_weights'), shift := getvariable('_shift'),
     keep_target := true
 ) AS TABLE
-WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector), _d AS (FROM _dropped(headword, keep_target))
+WITH _c AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector), _own AS (FROM _dropped(headword, keep_target))
 SELECT _word AS word, _logprob AS logprob, _weight AS weight
-FROM _query_weights('_one', '_d', weights, shift, keep_target);
+FROM _query_weights('_c', '_own', weights, shift, keep_target);

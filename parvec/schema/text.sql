@@ -24,7 +24,7 @@ LEFT JOIN _indexed_vectors v ON v._target = o._target AND v._context = o._contex
 COMMENT ON VIEW contexts IS 'A row for every occurrence of a word, and of a phrase that has vectors';
 
 CREATE OR REPLACE TEMP MACRO _unpacked(_vectors_table) AS TABLE
-SELECT _context, _target, _word, (_steps / 512 + _logprior)::FLOAT AS _logprob
+SELECT _context, _target, _word, (_nats(_steps) + _logprior)::FLOAT AS _logprob
 FROM (SELECT _context, _target, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM query_table(_vectors_table))
 JOIN _fillers USING (_filler);
 
@@ -34,15 +34,27 @@ CREATE OR REPLACE TEMP VIEW substitutes AS
 SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_indexed_vectors');
 COMMENT ON VIEW substitutes IS 'The stored vectors, a row a filler';
 
+-- The word itself if it is some word's lemma, else its own lemma.
+CREATE OR REPLACE TEMP MACRO _as_lemma(_typed) AS CASE
+    WHEN EXISTS (FROM _words WHERE list_contains(_lemmas, _typed)) THEN _typed
+    ELSE coalesce((SELECT _lemma FROM _words WHERE _word = _typed), _typed) END;
+
+CREATE OR REPLACE TEMP MACRO _forms_of(_name) AS TABLE
+SELECT _word FROM _words WHERE _count > 0 AND (list_contains(_lemmas, _name) OR _word = _name) ORDER BY _word;
+
+CREATE OR REPLACE TEMP MACRO _spelt_like(_typed) AS TABLE
+SELECT _word FROM _words WHERE _count > 0 AND abs(length(_word) - length(_typed)) < 3
+ORDER BY damerau_levenshtein(lower(_word), lower(_typed)), _count DESC LIMIT 1;
+
 CREATE OR REPLACE TEMP VIEW _embeddings AS
 SELECT e.model AS _model, e.run AS _run, e.role AS _role, e.word AS _word, e.vector AS _vector FROM _read('embeddings') e;
 
--- The sentence of a context, and its target. A phrase's id holds its length above its position.
+-- The sentence of a context, and its target.
 CREATE OR REPLACE TEMP MACRO _context_of(_id) AS TABLE
 SELECT array_to_string(_tokens[_at + 1 : _at + _length], ' ') AS _target, _sentence, _text, _tokens, _at, _length
 FROM (
-    SELECT *, _id % 1000000000000 - _first AS _at, _id // 1000000000000 + 1 AS _length FROM _sentences
-    WHERE _first <= _id % 1000000000000 AND _last >= _id % 1000000000000 + _id // 1000000000000)
+    SELECT *, _position_of(_id) - _first AS _at, _length_of(_id) AS _length FROM _sentences
+    WHERE _first <= _position_of(_id) AND _last >= _position_of(_id) + _length_of(_id) - 1)
 UNION ALL
 SELECT _target, NULL, NULL, NULL, NULL, NULL FROM _located('extras') WHERE _context = _id AND _sentence IS NULL;
 
@@ -61,7 +73,7 @@ FROM _located('occurrences') SEMI JOIN (FROM _wanted WHERE NOT contains(_target,
 UNION ALL
 FROM _located('extras') SEMI JOIN _wanted USING (_target) WHERE _sentence IS NULL
 UNION ALL
-SELECT _phrase, _context - _offset + (_length - 1) * 1000000000000, _sentence, _document,
+SELECT _phrase, _id_of(_context - _offset, _length), _sentence, _document,
     min(_start), max(_end), NULL, NULL
 FROM _located('occurrences') JOIN _parts USING (_target)
 GROUP BY _phrase, _length, _context - _offset, _sentence, _document HAVING count(*) = _length;

@@ -23,38 +23,53 @@ FROM _vectors JOIN (
 CREATE OR REPLACE TEMP MACRO _is_among(_id, among) AS
     among IS NULL OR _id IN (SELECT unnest(among::BIGINT[]));
 
--- What `keep_target := false` drops: the target, its lemma, and the words that share that lemma.
+-- The fillers that are forms of each of a headword's targets.
+CREATE OR REPLACE TEMP MACRO _own_forms(headword) AS TABLE
+SELECT t._word AS _target, f._filler, f._word
+FROM _fillers f JOIN (FROM _words WHERE _word IN (SELECT unnest(_targets(headword)))) t
+    ON list_contains(_owners(f._word, f._lemma), t._lemma);
+
 CREATE OR REPLACE TEMP MACRO _dropped(headword, keep_target) AS TABLE
-SELECT _filler, _word FROM _fillers, (
-    SELECT list(_lemma) AS _own FROM _words WHERE _word IN (SELECT unnest(_targets(headword))))
-WHERE NOT keep_target AND (list_contains(_own, _lemma) OR list_contains(_own, _word));
+SELECT _filler, _word FROM _own_forms(headword) WHERE NOT keep_target;
+
+CREATE OR REPLACE TEMP MACRO _taking_part(headword, reliable) AS TABLE
+FROM _stored(_targets(headword)) WHERE _reliable OR NOT reliable;
 
 -- Equation 1 for the stored contexts of a headword. `_rest` is the log of the probability that is
 -- left without the target's own forms, so subtracting it renormalises. Macros that take a `_table`
 -- take the name of a table or of a common table expression.
 CREATE OR REPLACE TEMP MACRO _weights(headword, _dropped_table, weights, shift, reliable, keep_target) AS TABLE
-WITH _entries AS (
-    SELECT _row, _filler, _steps::FLOAT / 512 - CASE WHEN keep_target THEN 0 ELSE _rest END AS _pmi
-    FROM (
-        SELECT _row, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
-        FROM _stored(_targets(headword)) WHERE _reliable OR NOT reliable)),
-_without_priors AS (SELECT *, 0 AS _logprior FROM _entries),
-_with_priors AS (FROM _entries JOIN _fillers USING (_filler))
-FROM (
-    SELECT _row, _filler, _weigh(_pmi, _logprior, weights, shift) AS _weight
-    FROM query_table(CASE weights WHEN 'ppmi' THEN '_without_priors' ELSE '_with_priors' END))
+WITH _entries AS NOT MATERIALIZED (
+    SELECT _row, _filler, _nats(_steps) - CASE WHEN keep_target THEN 0 ELSE _rest END AS _pmi
+    FROM (SELECT _row, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM _taking_part(headword, reliable)))
+FROM (  -- PPMI needs no priors, and is quicker without joining them
+    SELECT _row, _filler, _weigh(_pmi, 0, weights, shift) AS _weight FROM _entries WHERE weights = 'ppmi'
+    UNION ALL
+    SELECT _row, _filler, _weigh(_pmi, _logprior, weights, shift) FROM _entries JOIN _fillers USING (_filler) WHERE weights <> 'ppmi')
 ANTI JOIN query_table(_dropped_table) USING (_filler)
 WHERE _weight > 0;
 
-CREATE OR REPLACE TEMP MACRO _lengths(_weights_table) AS TABLE
+CREATE OR REPLACE TEMP MACRO _weights_by_context(headword, weights, shift, reliable, keep_target) AS TABLE
+WITH _own AS (FROM _dropped(headword, keep_target))
+SELECT _context, _filler, _weight FROM _weights(headword, '_own', weights, shift, reliable, keep_target)
+JOIN _taking_part(headword, reliable) USING (_row);
+
+CREATE OR REPLACE TEMP MACRO _lengths(_vectors_table) AS TABLE
 SELECT _row, _row AS _context, sqrt(sum(_weight::DOUBLE * _weight)) AS _norm
-FROM query_table(_weights_table) WHERE _weight <> 0 GROUP BY _row;
+FROM query_table(_vectors_table) WHERE _weight <> 0 GROUP BY _row;
+
+CREATE OR REPLACE TEMP MACRO _units(_query_vectors_table) AS TABLE
+SELECT _query, _filler, _weight / sqrt(sum(_weight * _weight) OVER (PARTITION BY _query)) AS _weight
+FROM query_table(_query_vectors_table) WHERE _weight <> 0;
 
 -- A row for every context that takes part, even one whose weights are all zero.
-CREATE OR REPLACE TEMP MACRO _norms(headword, _weights_table, reliable) AS TABLE
+CREATE OR REPLACE TEMP MACRO _contexts(headword, _vectors_table, reliable) AS TABLE
 SELECT _row, _context, coalesce(_norm, 0) AS _norm
-FROM (SELECT _row, _context FROM _stored(_targets(headword)) WHERE _reliable OR NOT reliable)
-LEFT JOIN (SELECT _row, _norm FROM _lengths(_weights_table)) USING (_row);
+FROM (SELECT _row, _context FROM _taking_part(headword, reliable))
+LEFT JOIN (SELECT _row, _norm FROM _lengths(_vectors_table)) USING (_row);
+
+-- Stored rows are numbered from 0.
+CREATE OR REPLACE TEMP MACRO _row_of_query(_query) AS -1 - _query;
 
 -- Equation 1 for a table of `_query` and `_vector`. A word that the model lacks has no weight.
 CREATE OR REPLACE TEMP MACRO _query_weights(_queries_table, _dropped_table, weights, shift, keep_target) AS TABLE

@@ -1,19 +1,19 @@
--- Likeness of contexts by the words around the slot, the baselines of the paper's table 4.
+-- Likeness of contexts by the words around the slot, the baselines of the paper's table 4. A table
+-- of windows has a `_row` and the words `_near` it.
 
 -- `window_size` words on each side; 0 for the whole sentence.
-CREATE OR REPLACE TEMP MACRO _window(_before, _after, window_size) AS CASE window_size
+CREATE OR REPLACE TEMP MACRO _window(_before, _after, window_size := getvariable('_window')) AS CASE window_size
     WHEN 0 THEN list_concat(_before, _after)
     ELSE list_concat(_before[greatest(len(_before) - window_size, 0) + 1 :], _after[: window_size]) END;
 
-CREATE OR REPLACE TEMP MACRO _windows(headword, window_size) AS TABLE
-SELECT _context AS _row, _window(_tokens[: _at], _tokens[_at + _context // 1000000000000 + 2 :], window_size) AS _near
+-- The windows of those of a headword's occurrences that a table of `_context` lists.
+CREATE OR REPLACE TEMP MACRO _windows(headword, _contexts_table, window_size) AS TABLE
+SELECT _context AS _row, _window(_tokens[: _at], _tokens[_at + _length_of(_context) + 1 :], window_size := window_size) AS _near
 FROM (
-    SELECT _context, _tokens, _context % 1000000000000 - _first AS _at
-    FROM _sentences JOIN (
-        FROM _occurrences(headword) SEMI JOIN _stored(_targets(headword)) USING (_context)
-    ) USING (_sentence));
+    SELECT _context, _tokens, _position_of(_context) - _first AS _at
+    FROM _sentences JOIN (FROM _occurrences(headword) SEMI JOIN query_table(_contexts_table) USING (_context)) USING (_sentence));
 
--- Bags of words as sparse vectors, from a table of `_row` and `_near`. Rarity is -ln p(word).
+-- Bags of words as sparse vectors. Rarity is -ln p(word).
 CREATE OR REPLACE TEMP MACRO _bags(_windows_table, terms) AS TABLE
 SELECT _row, _word AS _filler, count(*) * CASE terms
     WHEN 'tf' THEN 1 WHEN 'tfidf' THEN -_logprior ELSE error('terms must be ''tf'' or ''tfidf''') END AS _weight
@@ -30,78 +30,45 @@ SELECT _row, list(_sum ORDER BY _axis) AS _vector FROM (
     GROUP BY _row, _axis)
 GROUP BY _row;
 
--- The similarities that `similarity` names, given tables of the stored and the queries' windows and
--- of their cosines by substitutes. A negative cosine counts as 0.
-CREATE OR REPLACE TEMP MACRO _likeness(similarity, terms, _windows_table, _asked_table, _cosine_table) AS TABLE
+-- Three stand-ins for equation 2, between the windows of queries and of contexts.
+CREATE OR REPLACE TEMP MACRO _by_bags(_asked_table, _windows_table, terms) AS TABLE
 WITH _counts AS MATERIALIZED (FROM _bags(_windows_table, terms)),
 _asked_counts AS (SELECT _row AS _query, _filler, _weight FROM _bags(_asked_table, terms)),
-_sizes AS (FROM _lengths('_counts')),
-_by_counts AS (SELECT _query, _context, _score FROM _cosines('_counts', '_sizes', '_asked_counts')),
-_by_embeddings AS (
-    SELECT q._row AS _query, s._row AS _context, greatest(list_cosine_similarity(q._vector, s._vector), 0) AS _score
-    FROM _dense_bags(_windows_table, terms) s, _dense_bags(_asked_table, terms) q),
-_by_substitutes AS (SELECT _query, _context, _score FROM query_table(_cosine_table)),
-_by_both AS (
-    SELECT _query, _context, sqrt(a._score * b._score) AS _score
-    FROM _by_embeddings a JOIN _by_substitutes b USING (_query, _context))
-FROM query_table(CASE similarity
-    WHEN 'sub' THEN '_by_substitutes' WHEN 'bow' THEN '_by_counts' WHEN 'cbow' THEN '_by_embeddings' ELSE '_by_both' END);
+_sizes AS (FROM _lengths('_counts'))
+FROM _equation_2('_asked_counts', '_counts', '_sizes');
 
-CREATE OR REPLACE TEMP MACRO _likeness_of_pair(
-    similarity, _by_substitutes, _before_a, _after_a, _before_b, _after_b, window_size := 8, terms := 'tfidf'
-) AS TABLE
-WITH _a AS (SELECT 0 AS _row, _window(_before_a::VARCHAR[], _after_a::VARCHAR[], window_size) AS _near),
-_b AS (SELECT 0 AS _row, _window(_before_b::VARCHAR[], _after_b::VARCHAR[], window_size) AS _near),
-_usual AS (SELECT 0 AS _query, 0 AS _context, _by_substitutes AS _score)
-SELECT coalesce(max(_score), 0) AS score FROM _likeness(similarity, terms, '_a', '_b', '_usual');
+CREATE OR REPLACE TEMP MACRO _by_embeddings(_asked_table, _windows_table, terms) AS TABLE
+SELECT q._row AS _query, s._row AS _context, greatest(list_cosine_similarity(q._vector, s._vector), 0) AS _sim
+FROM _dense_bags(_windows_table, terms) s, _dense_bags(_asked_table, terms) q;
 
-CREATE OR REPLACE TEMP MACRO _by_window(
-    _step, headword, vector, before, after, similarity, window_size := 8, terms := 'tfidf',
-    weights := getvariable('_weights'), shift := getvariable('_shift'), nearest := 1,
-    sharpen := getvariable('_sharpen'), include_query := true, reliable := getvariable('_reliable'),
-    keep_target := false, among := NULL
-) AS TABLE
-WITH _one AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
-_asked AS (SELECT 0 AS _row, _window(before::VARCHAR[], after::VARCHAR[], window_size) AS _near),
-_around AS (FROM _windows(headword, window_size)),
-_usual AS (FROM _in_context('_cosine', headword, '_one', weights, shift, 1, 1, false, reliable, keep_target, NULL, false)),
-_other AS (FROM _likeness(similarity, terms, '_around', '_asked', '_usual'))
-FROM _in_context(
-    _step, headword, '_one', weights, shift, nearest, sharpen, include_query, reliable, keep_target, among, false,
-    _scores_table := '_other');
+CREATE OR REPLACE TEMP MACRO _by_both(_asked_table, _windows_table, terms, _cosines_table) AS TABLE
+SELECT _query, _context, sqrt(a._sim * b._sim) AS _sim
+FROM _by_embeddings(_asked_table, _windows_table, terms) a JOIN query_table(_cosines_table) b USING (_query, _context);
+
+-- The one that the argument `similarity` of `window_paraphrase` names.
+CREATE OR REPLACE TEMP MACRO _by_window(similarity, _asked_table, _windows_table, terms, _cosines_table) AS TABLE
+WITH bow AS (FROM _by_bags(_asked_table, _windows_table, terms)),
+cbow AS (FROM _by_embeddings(_asked_table, _windows_table, terms)),
+sub_cbow AS (FROM _by_both(_asked_table, _windows_table, terms, _cosines_table))
+FROM query_table(CASE similarity WHEN 'bow' THEN 'bow' WHEN 'cbow' THEN 'cbow' ELSE 'sub_cbow' END);
 
 CREATE OR REPLACE TEMP MACRO window_paraphrase(
-    headword, vector, before, after, similarity := 'bow', window_size := 8, terms := 'tfidf',
-    weights := getvariable('_weights'), shift := getvariable('_shift'), nearest := 1,
-    sharpen := getvariable('_sharpen'), include_query := true, reliable := getvariable('_reliable'),
-    keep_target := false, among := NULL
+    headword, vector, before, after, similarity := 'bow', window_size := getvariable('_window'),
+    terms := getvariable('_terms'), weights := getvariable('_weights'), shift := getvariable('_shift'),
+    nearest := getvariable('_nearest'), sharpen := getvariable('_sharpen'),
+    include_query := getvariable('_include_query'), reliable := getvariable('_reliable'),
+    keep_target := getvariable('_keep_target'), among := NULL
 ) AS TABLE
-SELECT word, score FROM _by_window(
-    '_averaged', headword, vector, before, after, similarity, window_size := window_size, terms := terms,
-    weights := weights, shift := shift, nearest := nearest, sharpen := sharpen, include_query := include_query,
-    reliable := reliable, keep_target := keep_target, among := among);
+WITH _c AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
+_own AS (FROM _dropped(headword, keep_target)),
+_s_c AS MATERIALIZED (FROM _query_weights('_c', '_own', weights, shift, keep_target)),
+_s_u AS MATERIALIZED (FROM _weights(headword, '_own', weights, shift, reliable, keep_target)),
+_C_u AS (FROM _contexts(headword, '_s_u', reliable) WHERE _is_among(_context, among)),
+_cosines AS (FROM _equation_2('_s_c', '_s_u', '_C_u')),
+_asked AS (SELECT 0 AS _row, _window(before::VARCHAR[], after::VARCHAR[], window_size := window_size) AS _near),
+_around AS (FROM _windows(headword, '_C_u', window_size)),
+_likeness AS (FROM _by_window(similarity, '_asked', '_around', terms, '_cosines')),
+_sim AS MATERIALIZED (FROM _nearest('_c', '_C_u', '_likeness', nearest, sharpen, include_query)),
+_s AS (FROM _with_queries('_s_u', '_s_c'))
+SELECT word, score FROM _averaged('_s', '_sim');
 COMMENT ON MACRO TABLE window_paraphrase IS 'Equation 4 with contexts compared by the words around them: similarity is bow, cbow or sub_cbow. Example: FROM window_paraphrase(''power'', slot(''the power to tax'', ''power''), [''the''], [''to'', ''tax''])';
-
--- The paper's section 5: a group of words is one pseudo-word, in the vectors too, and some of its
--- contexts are asked how like the others they are. A pair that shares nothing has no row.
-CREATE OR REPLACE TEMP MACRO _pseudo_word(
-    _chosen_table, members, similarity, window_size := 8, terms := 'tfidf', weights := 'ppmi', shift := 0
-) AS TABLE
-WITH _weighed AS (
-    SELECT _context AS _row, _filler, _weigh(ln(sum(exp(_logprob))) - _prior, _prior, weights, shift) AS _weight
-    FROM _entries(members) SEMI JOIN query_table(_chosen_table) USING (_context)
-    JOIN (
-        SELECT _word, min(_filler) OVER _same AS _filler, ln(sum(exp(_logprior)) OVER _same) AS _prior FROM _fillers
-        WINDOW _same AS (PARTITION BY CASE WHEN list_contains(members, _word) THEN -1 ELSE _filler END)
-    ) USING (_word)
-    GROUP BY _context, _filler, _prior),
-_merged AS MATERIALIZED (FROM _weighed WHERE _weight > 0),
-_queries AS (SELECT _context AS _row FROM query_table(_chosen_table) WHERE _is_query),
-_q AS (SELECT _row AS _query, _filler, _weight FROM _merged SEMI JOIN _queries USING (_row)),
-_n AS (FROM _lengths('_merged')),
-_usual AS (FROM _cosines('_merged', '_n', '_q')),
-_around AS MATERIALIZED (
-    SELECT _row, list_transform(_near, lambda _w: CASE WHEN list_contains(members, _w) THEN members[1] ELSE _w END) AS _near
-    FROM _windows(members, window_size) WHERE _row IN (SELECT _context FROM query_table(_chosen_table))),
-_asked AS (FROM _around SEMI JOIN _queries USING (_row))
-FROM _likeness(similarity, terms, '_around', '_asked', '_usual');

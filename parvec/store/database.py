@@ -171,6 +171,18 @@ class Database:
         self.refresh()
         return not stale
 
+    @contextmanager
+    def holding(self, file: File) -> Iterator[None]:
+        """Holds a file for the length of the block; meanwhile nothing else can be saved."""
+        self.hold([file])
+        try:
+            yield
+        finally:
+            self.hold([], replacing=[file])
+
+    def holds(self, part: str) -> bool:
+        return any(file.part == part for file in self._held)
+
     def hold(self, files: Sequence[File], replacing: Sequence[File] = ()) -> None:
         """Adds files in `scratch` to this reader's view alone."""
         stamp = self._stamp

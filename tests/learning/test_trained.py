@@ -10,9 +10,9 @@ from scipy.spatial.distance import cosine, jensenshannon
 
 import parvec
 from parvec import ParvecError
-from parvec.evaluate.baselines import ALL_METHODS
 from parvec.learning import cooccurrence, latent
 from parvec.progress import Progress
+from parvec.query.rankers.registry import ALL_METHODS
 
 BOARDED, PRAISED = "We boarded the coach to York at noon.", "The coach praised the team."
 VEHICLES, TRAINERS = {"bus", "train", "tram"}, {"trainer", "manager", "captain"}
@@ -29,8 +29,8 @@ def trained(built, tmp_path_factory):
 
 
 def test_the_matrix_counts_neighbours_within_a_sentence(db):
-    with db._working() as workspace:
-        database = workspace.database
+    with db._turns.working() as engine:
+        database = engine.database
         files = [database.path(file) for file in database.manifest.of("sentences")]
         expected = Counter(
             (word, other)

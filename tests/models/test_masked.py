@@ -138,8 +138,8 @@ def test_several_pieces_are_one_slot_or_one_candidate(neural):
 
 
 def test_special_tokens_are_text_and_long_sentences_are_cut(neural):
-    with neural._working() as workspace:
-        model = workspace.model._pretrained
+    with neural._turns.working() as engine:
+        model = engine.calls.model._pretrained
     assert not set(model.pieces("a <mask> [MASK] [SEP] </s>")[0]) & set(
         model.tokenizer.all_special_ids
     )

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import openpyxl
 import polars as pl
 import pytest
-from rich.cells import cell_len
+from wcwidth import wcswidth as cell_len
 
 from parvec import ParvecError
 from parvec.output.formats import write_rows

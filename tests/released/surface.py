@@ -8,8 +8,8 @@ import click
 
 import parvec
 from parvec.cli.main import parvec as commands
-from parvec.evaluate.baselines import ALL_METHODS
-from parvec.query.settings import METHODS, SETTINGS
+from parvec.query.rankers.registry import ALL_METHODS, METHODS
+from parvec.query.settings import SETTINGS
 from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS
 

@@ -11,3 +11,12 @@ def visible(text: str, keep: str = "") -> str:
     return _UNSAFE.sub(
         lambda c: c[0] if c[0] in keep else c[0].encode("unicode_escape").decode(), text
     )
+
+
+def width_of(text: str) -> int:
+    """The cells of a terminal that some visible text takes."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(wcswidth(text), 0)

@@ -1,38 +1,45 @@
 """`Session`: a store, open for questions and for adding to."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from parvec.api.arguments import PathLike, items_of, method_of, paths_of, source_of, words_of
-from parvec.api.info import describe
-from parvec.api.runner import Result, Runner
-from parvec.api.workspace import Workspace
-from parvec.errors import ParvecError, UsageError, unknown
+from parvec.engine.arguments import (
+    PathLike,
+    parameters_of,
+    paths_of,
+    ranker_of,
+    source_of,
+    store_folder,
+    words_of,
+)
+from parvec.engine.info import describe, describe_settings
+from parvec.engine.turns import Turns
+from parvec.errors import ParvecError, unknown
 from parvec.ingest.options import IngestOptions, check_count, parse_memory
 from parvec.jobs import Jobs, cores, open_jobs
-from parvec.output.destination import checked, whole_file
-from parvec.output.formats import check_format, write_rows
-from parvec.query.scanner import Piece, split_script
+from parvec.output.destination import checked
+from parvec.output.formats import check_format
+from parvec.progress import Listener, Progress, log
+from parvec.query.rankers.registry import ALL_METHODS
+from parvec.query.scanner import split_script
 from parvec.query.settings import as_settings
 from parvec.query.statements import VERBS
 from parvec.query.syntax import Reference, Statement, Target, Typed
-from parvec.store.damage import blaming_damage
-from parvec.store.manifest import MANIFEST, read_manifest
-from parvec.store.writer import writing
+from parvec.result import Result
+from parvec.store.manifest import DATA, MANIFEST, read_manifest
+from parvec.store.writer import GRACE_SECONDS, writing
 
-VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
+if TYPE_CHECKING:
+    from parvec.evaluate.result_files import Batch
 
-
-def store_folder(path: PathLike | None) -> Path:
-    given = os.environ.get("PARVEC_STORE") or "parvec-store" if path is None else path
-    return Path(os.path.expanduser(given)).resolve()
+Values = Sequence[Any] | Mapping[str, Any] | None
+Items = PathLike | pl.DataFrame | Iterable[Mapping[str, Any]]
 
 
 def connect(
@@ -59,10 +66,8 @@ class Session:
     def __init__(self, path: PathLike, *, device: str | None = None) -> None:
         self._folder = store_folder(path)
         self._device = device
-        self._lock = threading.RLock()
-        self._opened: Runner | None = None
-        self._closed = False
-        with self._turn():
+        self._turns = Turns(self._folder, device)
+        with self._turns.call():
             read_manifest(self._folder)
 
     def __repr__(self) -> str:
@@ -80,72 +85,55 @@ class Session:
         self.close()
 
     def close(self) -> None:
-        with self._lock:
-            if self._opened:
-                self._opened.database.close()
-            self._opened, self._closed = None, True
+        self._turns.close()
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        if self._closed:
-            raise ParvecError("the session is closed")
-        try:
-            with blaming_damage(self._folder):
-                yield
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            raise ParvecError(
-                f"{error.filename or self._folder}: {error.strerror or error}"
-            ) from error
+    def interrupt(self) -> None:
+        """From any thread, makes the calls that are running raise `Interrupted`."""
+        self._turns.interrupt()
 
-    @contextmanager
-    def _running(self) -> Iterator[Runner]:
-        """DuckDB is opened on first use, so that a damaged store can still be checked and mended."""
-        with self._lock, self._turn():
-            if self._opened is None:
-                self._opened = Runner.open(self._folder, self._device)
-            yield self._opened
+    def execute(
+        self,
+        text: str,
+        parameters: Values = None,
+        *,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> Result:
+        """Runs statements of either language, and returns the result of the last.
 
-    @contextmanager
-    def _working(self) -> Iterator[Workspace]:
-        with self._running() as runner, runner.explained():
-            runner.workspace.refresh()
-            yield runner.workspace
-
-    @contextmanager
-    def _run(self, piece: Piece, parameters: Any = None) -> Iterator[Result]:
-        with self._running() as runner:
-            yield runner.run(piece, parameters)
-
-    def query(
-        self, text: str, parameters: Sequence[Any] | Mapping[str, Any] | None = None
-    ) -> pl.DataFrame:
-        """Runs statements of either language, and returns the rows of the last.
-
-        `parameters` are bound to its ?, $1 or $name. A statement that gives no rows, or writes
-        them with INTO, returns an empty frame.
+        `parameters` are bound to its ?, $1 or $name. `progress` is called as long work goes on,
+        perhaps from other threads.
         """
-        if isinstance(parameters, str):
-            raise UsageError("parameters must be a list or a dict", "put the value in a list")
-        bound = (
-            dict(parameters) if isinstance(parameters, Mapping) else parameters and list(parameters)
-        )
-        pieces, frame = list(split_script(text, VERBS)), pl.DataFrame()
-        with self._lock, self._turn():
+        return self._execute(text, parameters, Listener(wants_notes=True, on_progress=progress))
+
+    def query(self, text: str, parameters: Values = None) -> pl.DataFrame:
+        """The `rows` of `execute`: an empty frame if the statement gives none, or has INTO."""
+        with self._turns.reading():
+            return self._execute(text, parameters, Listener()).rows
+
+    def _execute(self, text: str, parameters: Values, listener: Listener) -> Result:
+        bound, pieces = parameters_of(parameters), list(split_script(text, VERBS))
+        result = Result.of(pl.DataFrame())
+        with self._turns.reading(listener):
             for piece in pieces:
+                deque(result.batches(), 0)  # an earlier statement's error may come with any row
                 try:
-                    with self._run(
-                        piece, (bound or None) if piece is pieces[-1] else None
-                    ) as result:
-                        frame = result.rows.frame() if result.rows else pl.DataFrame()
+                    with self._turns.asking() as engine:
+                        answer = engine.run(piece, bound if piece is pieces[-1] else None)
+                        result = Result(answer, self._turns, listener)
                 except ParvecError as error:
-                    error.span = error.span and (
-                        error.span[0] + piece.start,
-                        error.span[1] + piece.start,
-                    )
+                    if error.span:
+                        error.span = error.span[0] + piece.start, error.span[1] + piece.start
                     raise
-        return frame
+        return result
+
+    def keep(self, name: str, result: Result) -> None:
+        """Makes a result a view. A long one is closed, and its view runs its query again."""
+        result.close()
+        with self._turns.working() as engine:
+            if result.streams:
+                engine.kept.query(name, result.sql)
+            else:
+                engine.kept.rows(name, result._read().table())
 
     def paraphrase(
         self,
@@ -169,29 +157,80 @@ class Session:
             statement.contexts = [
                 Reference(sentence if isinstance(sentence, str) else int(sentence))
             ]
-        with self._running() as runner:
-            rows = runner.run_statement(statement).rows
+        with self._turns.asking() as engine:
+            rows = engine.ask(statement).rows
             assert rows is not None
             return rows.frame()
 
     def paraphrase_many(
         self,
-        items: PathLike | pl.DataFrame | Iterable[Mapping[str, Any]],
+        items: Items,
         *,
         top: int = 10,
         using: str | None = None,
         encoding: str | None = None,
+        skip_bad: bool = False,
         **settings: Any,
     ) -> pl.DataFrame:
         """The `id`, `rank`, `word` and `score` of each item's best paraphrases.
 
-        `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`.
+        `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`. All are
+        checked first; with `skip_bad`, the bad ones are named in warnings and left out.
         """
-        from parvec.api.guesses import ranked_rows
+        with self._batch(items, top, using, encoding, skip_bad, settings) as batch:
+            return batch.rows()
 
-        method = method_of(using, settings)
-        with self._working() as workspace:
-            return ranked_rows(workspace, items_of(items, encoding), method, top)
+    def paraphrase_lines(
+        self,
+        items: Items,
+        format: str,
+        *,
+        top: int = 10,
+        using: str | None = None,
+        encoding: str | None = None,
+        skip_bad: bool = False,
+        **settings: Any,
+    ) -> list[str]:
+        """The same as the lines of a result file: "parvecs", or SemEval's "best" or "oot"."""
+        with self._batch(items, top, using, encoding, skip_bad, settings) as batch:
+            return batch.lines(format)
+
+    @contextmanager
+    def _batch(
+        self,
+        items: Items,
+        top: int,
+        using: str | None,
+        encoding: str | None,
+        skip_bad: bool,
+        settings: Mapping[str, Any],
+    ) -> Iterator["Batch"]:
+        from parvec.evaluate.items import from_rows, gather_items
+        from parvec.evaluate.result_files import Batch
+
+        check_count("top", top)
+        ranker = ranker_of(using, settings)
+        with self._turns.working() as engine:
+            if isinstance(items, str | os.PathLike):
+                found = gather_items(source_of(items, encoding))
+            else:
+                found = from_rows(items.to_dicts() if isinstance(items, pl.DataFrame) else items)
+            yield Batch(engine, found, ranker, top, bool(skip_bad))
+
+    def complete(self, prefix: str, *, top: int = 30) -> list[str]:
+        """The corpus's commonest words that start as `prefix` does."""
+        with self._turns.working() as engine:
+            rows = engine.database.rows(
+                """SELECT _word FROM _words WHERE _count > 0 AND starts_with(_word, ?)
+                ORDER BY _count DESC, _word LIMIT ?""",
+                [engine.calls.reader.tokenizer.word(prefix), top],
+            )
+        return [word for (word,) in rows]
+
+    def settings(self) -> pl.DataFrame:
+        """Each `setting` of WITH, with its `default` in this store and its `meaning`."""
+        with self._turns.working() as engine:
+            return describe_settings(engine.database)
 
     def ingest(
         self,
@@ -253,7 +292,7 @@ class Session:
             engine=engine,
         )
         with (
-            self._turn(),
+            self._turns.call(),
             open_jobs(workers, parse_memory(memory), scheduler) as jobs,
             writing(self._folder) as writer,
         ):
@@ -269,7 +308,7 @@ class Session:
         """
         from parvec.ingest.metadata import add_metadata
 
-        with self._turn(), writing(self._folder) as writer:
+        with self._turns.call(), writing(self._folder) as writer:
             add_metadata(writer, source_of(path, encoding), on, Jobs(1))
         return self.info()
 
@@ -279,31 +318,16 @@ class Session:
         """Adds vectors that other programs made, and returns `info`. `counts` gives the priors."""
         from parvec.interchange.importing import import_vectors
 
-        with self._turn(), writing(self._folder) as writer:
+        with self._turns.call(), writing(self._folder) as writer:
             import_vectors(writer, paths_of(paths), source_of(counts, encoding), Jobs())
         return self.info()
 
     def export(self, table: str, output: PathLike, *, format: str | None = None) -> None:
         """Writes a view, or "lm" (ARPA), or "subvecs" (word2parvec's format)."""
-        from xopen import xopen
+        from parvec.engine.exporting import export
 
-        from parvec.interchange.exporting import export_lm, export_subvecs
-
-        writers = {"lm": export_lm, "subvecs": export_subvecs}
-        if (table := table.lower()) not in (*VIEWS, *writers):
-            raise unknown("table", table, (*VIEWS, *writers))
-        if table in VIEWS:
-            check_format(os.fspath(output), format)
-            with self._run(Piece(f"FROM {table}", 0, None, False, False)) as result:
-                assert result.rows is not None
-                write_rows(result.rows, os.fspath(output), format)
-            return
-        with (
-            self._working() as workspace,
-            whole_file(os.fspath(output)) as draft,
-            xopen(draft, "wb", threads=0) as file,
-        ):
-            writers[table](workspace.database, file)
+        with self._turns.working() as engine:
+            export(engine, table.lower(), os.fspath(output), format)
 
     def train(
         self,
@@ -323,7 +347,7 @@ class Session:
         **settings: Any,
     ) -> pl.DataFrame:
         """Trains "clusters", "nmf", "lda", "lsa" or "cbow", and returns `info`."""
-        from parvec.api.training import train
+        from parvec.engine.training import train
         from parvec.learning.training import Training
 
         options = Training(
@@ -341,8 +365,8 @@ class Session:
             using=using,
             settings=settings,
         )
-        with self._working() as workspace:
-            train(workspace, options, method_of(using, settings), workers or cores())
+        with self._turns.working() as engine:
+            train(engine, options, ranker_of(using, settings), workers or cores())
         return self.info()
 
     def evaluate(
@@ -357,32 +381,32 @@ class Session:
         **settings: Any,
     ) -> pl.DataFrame:
         """The `measure` and `value` rows of "lexsub", "similarity" or "pseudo-words"."""
-        from parvec.api.evaluation import TASKS, Evaluation, evaluate
-        from parvec.evaluate.baselines import ALL_METHODS
+        from parvec.evaluate.evaluation import Evaluation
+        from parvec.evaluate.tasks import TASKS, evaluate
 
         if task not in TASKS:
             raise unknown("task", task, TASKS)
-        method = method_of(using, settings, ALL_METHODS)
+        ranker = ranker_of(using, settings, ALL_METHODS)
         saved = os.fspath(answers) if answers else None
         if saved:
             check_format(saved)
             checked(saved)
-        with self._working() as workspace:
+        with self._turns.working() as engine:
             given = source_of(vectors, encoding) if vectors else None
             return evaluate(
-                task, Evaluation(workspace, source_of(data, encoding), method, saved, given)
+                task, Evaluation(engine, source_of(data, encoding), ranker, saved, given)
             )
 
     def info(self) -> pl.DataFrame:
         """The `property` and `value` rows that describe the store."""
-        with self._turn():
+        with self._turns.call():
             return describe(self._folder)
 
     def check(self) -> pl.DataFrame:
         """The `file` and `problem` of all damage that is found. No rows means a sound store."""
         from parvec.store.checking import problems
 
-        with self._turn():
+        with self._turns.call():
             found = problems(self._folder, Jobs(1).share)
         return pl.DataFrame(found, {"file": pl.String, "problem": pl.String}, orient="row")
 
@@ -390,6 +414,12 @@ class Session:
         """Merges small files and removes unlisted ones, and returns `info`."""
         from parvec.ingest.compaction import compact
 
-        with self._turn(), writing(self._folder) as writer:
+        with self._turns.call(), writing(self._folder) as writer:
             compact(writer, Jobs(1))
+            writer.sweep()
+            if any((self._folder / DATA / name).exists() for name in writer.manifest.retired):
+                log.info(
+                    "replaced files stay %d minutes for open readers; the next write after that removes them",
+                    GRACE_SECONDS // 60,
+                )
         return self.info()

@@ -1,4 +1,4 @@
-"""Describes a store from its manifest."""
+"""Describes a store, and its settings."""
 
 from pathlib import Path
 
@@ -6,6 +6,8 @@ import polars as pl
 
 from parvec.models.registry import kind_of
 from parvec.progress import size_text
+from parvec.query.settings import SETTINGS
+from parvec.store.database import Database
 from parvec.store.files import verified
 from parvec.store.manifest import read_manifest
 
@@ -45,3 +47,15 @@ def describe(folder: Path) -> pl.DataFrame:
     for name, record in manifest.trained.items():
         rows[name] = ", ".join(f"{key} = {value}" for key, value in dict(record).items())
     return pl.DataFrame({"property": list(rows), "value": [str(value) for value in rows.values()]})
+
+
+def describe_settings(database: Database) -> pl.DataFrame:
+    shown = (definition.shown or f"getvariable('_{name}')" for name, definition in SETTINGS.items())
+    (defaults,) = database.rows(f"SELECT {', '.join(shown)}")
+    return pl.DataFrame(
+        {
+            "setting": list(SETTINGS),
+            "default": [str(value).lower() for value in defaults],
+            "meaning": [definition.meaning for definition in SETTINGS.values()],
+        }
+    )

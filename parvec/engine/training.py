@@ -2,32 +2,37 @@
 
 from pathlib import Path
 
-from parvec.api.workspace import Workspace
+from parvec.engine.engine import Engine
 from parvec.errors import ParvecError
 from parvec.learning.training import Training, ship, train_clusters, train_embeddings
-from parvec.query import rankings
-from parvec.query.settings import Method
-from parvec.query.sql import render, value
+from parvec.progress import log
+from parvec.query.rankers.ranker import Ranker
+from parvec.query.rankers.registry import warn_of_idle_settings
+from parvec.query.settings import WEIGHING
+from parvec.query.sql import fill, render
 from parvec.store.manifest import MANIFEST, read_manifest
 from parvec.store.writer import writing
 
 
-def train(workspace: Workspace, options: Training, method: Method, workers: int) -> None:
-    database = workspace.database
+def train(engine: Engine, options: Training, ranker: Ranker, workers: int) -> None:
+    database = engine.database
     into = Path(options.into) if options.into else None
     if into and (into / MANIFEST).exists() and read_manifest(into).rows("words"):
         raise ParvecError(f"there is a store at {into} already", "give --into a new folder")
-    listed = sorted({workspace.reader.target(word) for word in options.words or []})
-    workspace.ensure_vectors(listed)
+    warn_of_idle_settings(ranker, set(WEIGHING), engine.resolver)
+    if not ranker.needs_contexts:
+        log.warning("--using %s has no effect here: it has no weights for vectors", ranker.name)
+    listed = sorted({engine.calls.reader.target(word) for word in options.words or []})
+    engine.stock.ensure_vectors(listed)
     with writing(database.folder) as writer:
-        workspace.refresh()
+        engine.refresh()
         if options.kind != "clusters":
             train_embeddings(writer, database, options, workers)
             return
         # The weights are fixed now, and queries of the centroids follow them.
         settings = {
-            name: database.value(f"SELECT {render(value(v))}")
-            for name, v in rankings.weighing(method).items()
+            name: database.value(render(fill("SELECT :value", value=ranker.setting(name))))
+            for name in WEIGHING
         }
         settings["shift"] = float(settings["shift"])
         stored = (

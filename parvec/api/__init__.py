@@ -1,1 +1,0 @@
-"""The session, which ties the parts together."""

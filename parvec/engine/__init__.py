@@ -1,0 +1,1 @@
+"""Answers questions: finds the word and its slot, computes missing vectors, caches, runs."""

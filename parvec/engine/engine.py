@@ -1,0 +1,216 @@
+"""The one path from a question to its answer."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from parvec.engine import notes, sql_errors
+from parvec.engine.kept import Kept
+from parvec.engine.memo import Memo
+from parvec.engine.model_calls import ModelCalls
+from parvec.engine.rankings import Rankings
+from parvec.engine.resolver import Resolver
+from parvec.engine.stock import Stock
+from parvec.errors import ParvecError, at
+from parvec.output.destination import checked
+from parvec.output.formats import check_format, write_rows
+from parvec.output.rows import Rows
+from parvec.progress import counted, log
+from parvec.query.plan import Plan
+from parvec.query.ranking import Ranking, lines_behind
+from parvec.query.scanner import Piece, bind, unquote
+from parvec.query.sql import Sql, render
+from parvec.query.statements import compile_statement, parse_statement
+from parvec.query.syntax import Statement, Target, Typed
+from parvec.store.database import Database, Parameters
+from parvec.store.engine import interruptible
+
+_BATCH_ROWS = 50_000
+_GIVE_ROWS = ("SELECT", "EXPLAIN", "PRAGMA", "CALL", "EXECUTE")
+_COPY_TO = re.compile(r"(?is)^(?:copy\b.*\bto|export\s+database)\s*('(?:[^']|'')*')")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`rows` is None if the statement gives none, or wrote them to a file."""
+
+    rows: Rows | None
+    sql: Sql | str  # what gives the same rows again; a tree is rendered only if it is wanted
+    ranking: Ranking | None = None
+
+
+class Engine:
+    """An open store. It is not safe across threads."""
+
+    def __init__(self, folder: Path, device: str | None) -> None:
+        try:
+            self.database = Database(folder)
+        except duckdb.Error as error:
+            reason = sql_errors.explain(error, "", []).reason
+            raise ParvecError(
+                f"the store at {folder} is damaged ({reason})", "run `parvec check`"
+            ) from error
+        self.memo = Memo(self.database)
+        self.calls = ModelCalls(self.database, device)
+        self.stock = Stock(self.database, self.memo, self.calls)
+        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock)
+        self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
+        self.kept = Kept(self.database)
+        self._may_be_undone = False
+
+    def refresh(self) -> bool:
+        """Moves to the newest commit; returns whether there was one."""
+        with self.explained():
+            if self._may_be_undone:
+                self.database.redefine()
+                self._may_be_undone = False
+            return self.database.refresh()
+
+    @contextmanager
+    def explained(self, sql: str = "", typed: Sequence[Typed] = ()) -> Iterator[None]:
+        """Words DuckDB's errors in terms of what the user `typed`."""
+        self.calls.failure = None
+        try:
+            with interruptible(self.database.connection):
+                yield
+        except (duckdb.Error, pa.ArrowException, OSError) as error:
+            if (failure := self.calls.failure) is not None:
+                raise failure from None
+            if "INTERRUPT" in str(error)[:60].upper():  # as Arrow passes it on
+                raise KeyboardInterrupt from None
+            raise sql_errors.explain(error, sql, list(typed)) from error
+
+    def run(self, piece: Piece, parameters: Parameters = None) -> Answer:
+        """The answer's rows must be read before the next statement is run."""
+        if piece.verb is None:
+            return self._retried(lambda: self._run_sql(piece.text, parameters))
+        if parameters is None:
+            return self.ask(parse_statement(piece.text, piece.verb), piece.text)
+        text = bind(piece.text, parameters)
+        try:
+            return self.ask(parse_statement(text, piece.verb), text)
+        except ParvecError as error:
+            error.span = None  # it would point into text that the user never saw
+            raise
+
+    def ask(self, statement: Statement, text: str = "") -> Answer:
+        return self._retried(lambda: self._run_statement(statement, text))
+
+    def why(self, ranking: Ranking | None, typed: str) -> pl.DataFrame:
+        """The lines that gave a word its score in a ranking, with each one's share."""
+        self.refresh()
+        with self.explained():
+            word = self.resolver.word(Target(typed))
+            if ranking is None or (query := lines_behind(ranking, word)) is None:
+                raise ParvecError(
+                    "there is no paraphrase to explain", "first ask PARAPHRASE or RANK, of contexts"
+                )
+            self.stock.ensure_vectors(ranking.question.headword.targets)
+            self.database.load()
+            lines = self.database.frame(render(query))
+        if lines.is_empty():
+            raise ParvecError(f'no line gives "{word}" a score in that paraphrase')
+        return lines
+
+    def _retried(self, attempt: Callable[[], Answer]) -> Answer:
+        """A file can vanish under a reader whose commit is old, so a failure is tried once more."""
+        self.refresh()
+        try:
+            return attempt()
+        except ParvecError as error:
+            if not (isinstance(error.__cause__, duckdb.IOException) or "damaged" in error.reason):
+                raise
+            if not self.refresh():
+                self.database.verify(self.database.manifest)
+                raise
+        return attempt()
+
+    def _run_sql(self, sql: str, parameters: Parameters) -> Answer:
+        _check_destination(sql)
+        typed = [Typed(sql, (0, len(sql)))]
+        with self.explained(sql, typed):
+            connection = self.database.connection
+            kinds = [statement.type.name for statement in connection.extract_statements(sql)]
+            if "TRANSACTION" in kinds:  # even a COMMIT can end in a rollback
+                self._may_be_undone = True
+            else:
+                self.database.load()
+            relation = connection.sql(sql, params=parameters)
+            if relation is None or not (kinds[-1] in _GIVE_ROWS or "returning" in sql.lower()):
+                return Answer(None, sql)
+            rows = self._streamed(relation, sql, typed)
+        rows.verb = "EXPLAIN" if rows.schema.names == ["explain_key", "explain_value"] else None
+        return Answer(rows, sql)
+
+    def _streamed(self, relation: duckdb.DuckDBPyRelation, sql: str, typed: list[Typed]) -> Rows:
+        reader = relation.to_arrow_reader(_BATCH_ROWS)
+
+        def read() -> pa.RecordBatch | None:
+            with self.explained(sql, typed):
+                return next(reader, None)
+
+        return Rows(reader.schema, iter(read, None))
+
+    def _run_statement(self, statement: Statement, text: str) -> Answer:
+        if statement.into:
+            with at(statement.into.span):
+                check_format(statement.into.text)
+                checked(statement.into.text)
+        with self.explained():
+            plan = compile_statement(statement, self.resolver)
+        if statement.sql:  # the user's mistakes are found before any long work
+            with self.explained(sql := render(plan.query), statement.sql):
+                self.database.load()
+                self.database.connection.sql(sql).columns  # noqa: B018
+        with self.explained():
+            self._prepare(plan)
+        if statement.explain:
+            rows = Rows.of(pl.DataFrame({"sql": [render(plan.query)]}), "EXPLAIN")
+        else:
+            rows = self._rows(plan, statement.sql)
+            rows.verb = statement.verb
+            rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
+        if statement.into is None:
+            return Answer(rows, plan.query, plan.ranking)
+        count = write_rows(rows, statement.into.text)
+        log.info("wrote %s to %s", counted(count, "row"), statement.into.text)
+        return Answer(None, plan.query, plan.ranking)
+
+    def _prepare(self, plan: Plan) -> None:
+        listed = []
+        if plan.vectors_of:
+            self.database.load()
+            listed = [word for (word,) in self.database.rows(render(plan.vectors_of))]
+        self.stock.ensure_vectors([*plan.vectors, *listed])
+        if plan.senses:
+            from parvec.learning.word_senses import ensure_senses
+
+            ensure_senses(self.database, plan.senses.headword.targets, plan.senses.k)
+
+    def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
+        with self.explained(typed=typed):
+            if plan.basis:
+                notes.note_basis(self.database, self.memo, plan.basis)
+            if plan.ranking:
+                ((_, frame),) = self.rankings.answers([plan.ranking])
+                return Rows.of(frame)
+            self.database.load()
+            sql = render(plan.query)
+            if not plan.has_buckets:
+                return self._streamed(self.database.connection.sql(sql), sql, typed)
+            table = self.database.table(sql)
+        notes.warn_of_thin(pl.DataFrame(table))
+        return Rows.of(table)
+
+
+def _check_destination(sql: str) -> None:
+    """COPY must not write inside a store."""
+    copy = _COPY_TO.match(sql)
+    if copy and "://" not in copy[1] and not Path(unquote(copy[1])).is_dir():
+        checked(unquote(copy[1]))

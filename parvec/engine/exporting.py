@@ -1,0 +1,26 @@
+"""`parvec export`: what can be written, and by what."""
+
+from xopen import xopen
+
+from parvec.engine.engine import Engine
+from parvec.errors import unknown
+from parvec.interchange.exporting import export_lm, export_subvecs
+from parvec.output.destination import whole_file
+from parvec.output.formats import check_format, write_rows
+from parvec.query.scanner import Piece
+from parvec.schema.scripts import VIEWS
+
+_WRITERS = {"lm": export_lm, "subvecs": export_subvecs}
+
+
+def export(engine: Engine, table: str, output: str, text_format: str | None) -> None:
+    if table in _WRITERS:
+        with whole_file(output) as draft, xopen(draft, "wb", threads=0) as file:
+            _WRITERS[table](engine.database, file)
+    elif table in VIEWS:
+        check_format(output, text_format)
+        rows = engine.run(Piece(f"FROM {table}", 0, None, False, False)).rows
+        assert rows is not None
+        write_rows(rows, output, text_format)
+    else:
+        raise unknown("table", table, (*VIEWS, *_WRITERS))

@@ -1,0 +1,42 @@
+"""Says how little an answer rests on."""
+
+import polars as pl
+
+from parvec.engine.memo import Memo
+from parvec.progress import counted, log, some_of
+from parvec.query import lines
+from parvec.query.plan import Basis
+from parvec.query.sql import render
+from parvec.schema.scripts import is_core
+from parvec.store.database import Database
+
+FEW_CONTEXTS = 20
+THIN_DOCUMENTS = 3
+
+
+def note_basis(database: Database, memo: Memo, basis: Basis) -> None:
+    if not log.wants_notes():
+        return
+    if not is_core(sql := render(lines.counts(basis))):
+        database.load()
+    used, stored, occurring = memo.get(sql, lambda: database.rows(sql)[0])
+    if not occurring:
+        log.info("no line matches")
+    elif used < occurring:
+        why = " (the others lack their own word: see `reliable`)" if stored == occurring else ""
+        log.info("rests on %s of %s%s", f"{used:,}", counted(occurring, "context"), why)
+    elif used < FEW_CONTEXTS:
+        log.info("rests on only %s", counted(used, "context"))
+
+
+def warn_of_thin(buckets: pl.DataFrame) -> None:
+    thin = buckets.filter(
+        (pl.col("contexts") < FEW_CONTEXTS) | (pl.col("documents") < THIN_DOCUMENTS)
+    )
+    if len(thin):
+        log.warning(
+            "thin buckets, with under %d contexts or %d documents: %s; their distances are mostly noise",
+            FEW_CONTEXTS,
+            THIN_DOCUMENTS,
+            some_of([str(bucket) for bucket in thin["bucket"]]),
+        )

@@ -1,0 +1,209 @@
+"""Finds what a question's words and sentences refer to in a store."""
+
+from collections.abc import Sequence
+
+from parvec.engine.memo import Memo
+from parvec.engine.model_calls import ModelCalls
+from parvec.engine.stock import Stock
+from parvec.errors import ParvecError, Span, at, did_you_mean
+from parvec.models.protocol import Slot
+from parvec.models.registry import kind_of
+from parvec.progress import log
+from parvec.query.question import Context, Headword
+from parvec.query.sql import Sql, fill, render
+from parvec.query.syntax import Reference, Target
+from parvec.schema.scripts import TEXT, VIEWS
+from parvec.store.database import Database
+from parvec.text.lemmas import are_forms
+from parvec.text.slots import Place
+
+
+class Resolver:
+    """The compiler's `Lookup`."""
+
+    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
+        self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
+
+    @property
+    def can_fit(self) -> bool:
+        return kind_of(self._database.manifest).can_fit
+
+    def default(self, setting: str) -> object:
+        return self._database.value("SELECT getvariable(?)", [f"_{setting}"])
+
+    def columns(self, view: str) -> list[str]:
+        def look() -> list[str]:
+            self._database.load()
+            return [row[0] for row in self._database.rows("DESCRIBE FROM query_table(?)", [view])]
+
+        return self._memo.get(("columns", view), look) if view in VIEWS else []
+
+    def word(self, target: Target) -> str:
+        with at(target.span):
+            return self._memo.get(
+                ("word", target.text), lambda: self._calls.reader.target(target.text)
+            )
+
+    def occurs(self, word: str) -> bool:
+        def look() -> bool:
+            manifest = self._database.manifest
+            # Imported vectors come with the counts of another corpus.
+            if " " in word or (manifest.model and not kind_of(manifest).reads_text):
+                self._database.load(*TEXT)
+                return bool(self._database.rows("FROM _occurrences(?) LIMIT 1", [word]))
+            return bool(self._database.value("SELECT _count FROM _words WHERE _word = ?", [word]))
+
+        return self._memo.get(("occurs", word), look)
+
+    def _forms(self, word: str) -> tuple[str, list[str]]:
+        """The lemma that `word` is or has, and its forms in the corpus."""
+
+        def look() -> tuple[str, list[str]]:
+            self._database.load(*TEXT)
+            lemma = self._database.value("SELECT _as_lemma(?)", [word])
+            return lemma, [form for (form,) in self._database.rows("FROM _forms_of(?)", [lemma])]
+
+        return self._memo.get(("forms", word), look)
+
+    def headword(self, target: Target) -> Headword:
+        word = self.word(target)
+        if not target.lemma:
+            self._require_word(word, target.span)
+            return Headword(word, [word])
+        if " " in word:
+            raise ParvecError("LEMMA takes one word, not a phrase", span=target.span)
+        lemma, forms = self._forms(word)
+        if not forms:
+            raise self._lacks(word, target.span)
+        log.info("LEMMA %s: %s", lemma, ", ".join(forms))
+        return Headword(lemma, forms, lemma if self._database.manifest.text.tagged else None)
+
+    def _require_word(self, word: str, span: Span | None) -> None:
+        if not self.occurs(word):
+            raise self._lacks(word, span)
+
+    def _lacks(self, word: str, span: Span | None) -> ParvecError:
+        if not self._database.manifest.rows("words"):
+            return ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
+        self._database.load(*TEXT)
+        if " " not in word and (forms := [f for f in self._forms(word)[1] if f != word]):
+            hint: str | None = f"it has {', '.join(forms[:5])}: try LEMMA {word}"
+        else:
+            nearest = self._database.rows("FROM _spelt_like(?)", [word[:100]])
+            hint = did_you_mean(word, [near for (near,) in nearest])
+        return ParvecError(f'"{word}" does not occur in the corpus', hint, span)
+
+    def headword_at(self, target: Target, context: Context) -> Headword:
+        found, word = context.word, self.word(target)
+        if found and found != word and not target.lemma:
+            chosen = found if self.occurs(found) or not self.occurs(word) else word
+            self._note_form(found, word, chosen)
+            target = Target(chosen, target.span)
+        return self.headword(target)
+
+    def _note_form(self, found: str, word: str, chosen: str) -> None:
+        message = 'the sentence has "%s", a form of "%s"; using the contexts of "%s"'
+        log.info(message, found, word, chosen)
+
+    def locate(
+        self, target: Target | None, reference: Reference, needs_vector: bool = True
+    ) -> Context:
+        with at(reference.span):
+            if isinstance(reference.value, int):
+                word = self.word(target) if target else None
+                return self._stored(word, reference.value, needs_vector)
+            if isinstance(reference.value, Place):
+                slot = self._calls.reader.slot(reference.value)
+                sentence = _marked(slot)
+            else:
+                sentence = reference.value
+                slot = self._find(target, sentence)
+            if needs_vector and reference.vector is None:
+                self._check_surroundings(slot)
+        written = slot.text[slot.start : slot.end]
+        found = self.word(Target(written)) if written else None
+        return Context(found, slot, sentence, given=reference.vector)
+
+    def _find(self, target: Target | None, sentence: str) -> Slot:
+        reader, word = self._calls.reader, self.word(target) if target else None
+        try:
+            return reader.find(sentence, word)
+        except ParvecError:
+            if not (word and target and target.lemma):
+                raise
+        # The corpus may know a form that the dictionary does not.
+        forms = set(self._forms(word)[1]) & {token.form for token in reader.split(sentence)}
+        return reader.find(sentence, forms.pop() if len(forms) == 1 else word)
+
+    def _check_surroundings(self, slot: Slot) -> None:
+        around = _words([*slot.before, *slot.after])
+        if not around:
+            raise ParvecError(
+                "the sentence has no words around the slot", "add some, or leave out IN"
+            )
+        unknown = self._calls.model.unknown(around)
+        if unknown.issuperset(around):
+            raise ParvecError(
+                "none of the sentence's other words is known to the model",
+                "use words that the corpus has, or leave out IN",
+            )
+        if unknown.issuperset(neighbours(slot)):
+            log.warning(
+                "the model does not know the words next to the slot (%s), so the answer says "
+                "little about this sentence; use words that the corpus has, or leave out IN",
+                ", ".join(neighbours(slot)),
+            )
+
+    def _stored(self, word: str | None, context_id: int, needs_vector: bool) -> Context:
+        database = self._database
+        database.load(*TEXT)
+        rows = database.rows(
+            "SELECT _target, _text, _tokens, _at, _length FROM _context_of(?)", [context_id]
+        )
+        if not rows:
+            raise ParvecError(f"there is no context #{context_id}", "CONTEXTS lists a word's ids")
+        found, text, tokens, position, length = rows[0]
+        language = database.manifest.text.language
+        if word and not are_forms(found, word, language) and found not in self._forms(word)[1]:
+            raise ParvecError(f'context #{context_id} is of "{found}", not of "{word}"')
+        before, after = (tokens[:position], tokens[position + length :]) if tokens else ([], [])
+        if needs_vector:
+            self._stock.ensure_vectors([found])
+            if not database.rows("FROM _stored([?]) WHERE _context = ?", [found, context_id]):
+                ((start, end),) = database.rows(
+                    "SELECT _start, _end FROM _occurrences(?) WHERE _context = ?",
+                    [found, context_id],
+                )
+                self._calls.model  # noqa: B018 - a store without one says so here
+                log.info("#%d is outside the sample, so its vector is computed now", context_id)
+                slot = Slot(text, start, end, before, after)
+                return Context(found, slot, _marked(slot))
+        return Context(found, Slot("", 0, 0, before, after), id=context_id)
+
+    def require_trained(self, name: str) -> None:
+        if not (name in self._database.manifest.trained or self._database.holds(name)):
+            raise ParvecError(f"the store has no {name} model", f"run: parvec train {name}")
+
+    def require_learnt(self, name: str, headword: Headword, words: Sql, hint: str) -> None:
+        self._database.load(*TEXT)
+        query = fill(
+            "SELECT 1 FROM :words AS t(w) WHERE w IN (SELECT unnest(:targets)) LIMIT 1",
+            words=words,
+            targets=headword.targets,
+        )
+        if not self._database.rows(render(query)):
+            raise ParvecError(f'the {name} model does not have "{headword.name}"', hint)
+
+
+def neighbours(slot: Slot) -> list[str]:
+    """The nearest word on each side. An n-gram model reaches further only through these."""
+    return _words(slot.before)[-1:] + _words(slot.after)[:1]
+
+
+def _words(tokens: Sequence[str]) -> list[str]:
+    return [token for token in tokens if any(map(str.isalnum, token))]
+
+
+def _marked(slot: Slot) -> str:
+    text, start, end = slot[:3]
+    return f"{text[:start]}[{text[start:end]}]{text[end:]}"

@@ -1,0 +1,29 @@
+"""Every task of `parvec evaluate`."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from parvec.errors import ParvecError, UsageError
+from parvec.evaluate.evaluation import Evaluation, Measures
+from parvec.evaluate.run_lexsub import run_lexsub
+from parvec.evaluate.run_pseudo_words import run_pseudo_words
+from parvec.evaluate.run_similarity import run_similarity
+from parvec.query.rankers.ranker import Unsuited
+
+TASKS: dict[str, Callable[[Evaluation], Measures]] = {
+    "lexsub": run_lexsub,
+    "similarity": run_similarity,
+    "pseudo-words": run_pseudo_words,
+}
+
+
+def evaluate(task: str, run: Evaluation) -> pl.DataFrame:
+    if run.vectors and TASKS[task] is not run_lexsub:
+        raise ParvecError("--vectors is for the lexsub task")
+    try:
+        measures = TASKS[task](run)
+    except Unsuited:
+        raise UsageError(f"the {task} task cannot use {run.ranker.name}") from None
+    values = pl.Series([float(value) for value in measures.values()]).fill_nan(None)
+    return pl.DataFrame({"measure": list(measures), "value": values})

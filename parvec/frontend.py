@@ -1,0 +1,129 @@
+"""What a front end needs beside a `Session`: the language's names, and scripts cut into statements."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from parvec.engine.arguments import PathLike, store_folder
+from parvec.errors import ParvecError
+from parvec.output import destination, formats
+from parvec.query import scanner, settings, statements
+from parvec.query.rankers import registry
+from parvec.schema import scripts
+from parvec.session import Session, connect
+from parvec.store.manifest import MANIFEST
+from parvec.store.writer import remove_if_empty
+from parvec.text.files import Source, decoded
+
+
+class StatementHelp(NamedTuple):
+    meaning: str
+    clauses: list[str]
+    examples: tuple[str, ...]
+    takes_targets: bool
+
+
+class SettingHelp(NamedTuple):
+    meaning: str
+    expected: str
+    choices: tuple[str, ...]
+
+
+STATEMENTS = {
+    verb: StatementHelp(kind.meaning, kind.keywords, kind.examples, kind.takes_targets)
+    for verb, kind in statements.STATEMENTS.items()
+}
+SETTINGS = {
+    name: SettingHelp(definition.meaning, definition.kind.expected, definition.kind.choices)
+    for name, definition in settings.SETTINGS.items()
+}
+METHODS = {name: ranker.meaning for name, ranker in registry.METHODS.items()}
+VIEWS = scripts.VIEWS
+TEXT_FORMATS = tuple(formats.TEXT_FORMATS)
+QUOTED = scanner.TEXT  # a regular expression for text in any of the language's quotes
+
+_STARTS_STATEMENT = re.compile(
+    rf"(?i)\n[ \t]*(?:\.[a-z]|(?:explain\s+)?(?:{'|'.join(STATEMENTS)}|select|from)\s)"
+)
+_STARTS_SQL = re.compile(
+    r"(?i)\(|(select|from|with|create|insert|update|delete|drop|alter|copy|describe|summarize"
+    r"|explain|show|set|reset|pragma|call|attach|detach|use|values|pivot|unpivot|table|prepare"
+    r"|execute|begin|commit|rollback|install|load|export|import|comment|merge|truncate)\b"
+)
+
+
+def next_start(script: str, position: int) -> int:
+    """Where the next statement starts, past white space, comments and semicolons."""
+    return scanner.skip_gap(script, position)
+
+
+def statement_at(script: str, start: int) -> tuple[str, int]:
+    """The statement that starts here, and where it ends: at a semicolon or, for one of ours, where
+    a line starts another statement.
+    """
+    piece, end = scanner.next_piece(script, start, statements.VERBS)
+    for boundary in _STARTS_STATEMENT.finditer(piece.text) if piece.verb else ():
+        shorter, _ = scanner.next_piece(script[: start + boundary.start()], start, statements.VERBS)
+        if not shorter.open:
+            return shorter.text, start + boundary.start()
+    return piece.text, end
+
+
+def unended(script: str) -> tuple[str, str | None]:
+    """What follows the last semicolon, and its verb if it is a statement of ours."""
+    pieces = list(scanner.split_script(script, statements.VERBS))
+    if not pieces or pieces[-1].ended:
+        return "", None
+    return script[pieces[-1].start :], pieces[-1].verb
+
+
+def is_complete(script: str) -> bool:
+    """Whether more typing is not needed: SQL waits for its semicolon, ours only for what it lacks."""
+    try:
+        text, verb = unended(script)
+        if verb is None:  # what is not SQL either gets its error now
+            return not _STARTS_SQL.match(text)
+        piece, _ = scanner.next_piece(text, 0, statements.VERBS)
+        return not piece.open and bool(statements.parse_statement(piece.text, verb))
+    except ParvecError as error:
+        return "the statement ends where" not in error.reason
+
+
+def unquote(text: str) -> str:
+    """Text that may be in quotes, without them."""
+    return scanner.unquote(text) if re.fullmatch(QUOTED, text) else text
+
+
+def read_script(source: PathLike | bytes) -> str:
+    """The text of a file of statements, or of its bytes."""
+    if isinstance(source, bytes):
+        return decoded(source)
+    with Source.of(os.fspath(source)).text() as stream:
+        return stream.read()
+
+
+def check_output(path: PathLike, format: str | None = None) -> None:
+    """Refuses now a file that a result could not be written to, to spare long work."""
+    formats.check_format(os.fspath(path), format)
+    destination.checked(os.fspath(path))
+
+
+def write_lines(lines: Iterable[str], path: PathLike) -> None:
+    """Writes a text file whole or not at all, and never inside a store."""
+    formats.write_text(lines, os.fspath(path))
+
+
+@contextmanager
+def created(path: PathLike | None) -> Iterator[Session]:
+    """A store that is made if need be, and taken away again if the block fails with nothing added."""
+    folder = store_folder(path)
+    had_folder, had_store = folder.exists(), (folder / MANIFEST).exists()
+    try:
+        with connect(folder, create=True) as session:
+            yield session
+    except BaseException:
+        if not had_store:
+            remove_if_empty(folder, keep_folder=had_folder)
+        raise

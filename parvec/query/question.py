@@ -1,0 +1,97 @@
+"""A question about a word, once it is known what its words and sentences refer to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from parvec.models.protocol import Slot
+from parvec.query.sql import Sql, call
+from parvec.query.syntax import Reference, Target
+
+
+@dataclass(frozen=True)
+class Headword:
+    """The targets whose contexts answer a question."""
+
+    name: str
+    targets: list[str]
+    tagged_lemma: str | None = None  # only occurrences that the input gave this lemma count
+
+    @property
+    def argument(self) -> str | list[str]:
+        return self.targets[0] if len(self.targets) == 1 else self.targets
+
+
+@dataclass(frozen=True)
+class Context:
+    """The place of `word`: in a `sentence` that marks it, or the stored context `id`."""
+
+    word: str | None
+    slot: Slot
+    sentence: str | None = None
+    id: int | None = None
+    given: Mapping[str, float] | None = None  # a vector that an item brings
+    turn: int | None = None  # where the engine has put what the model says of it
+
+    @property
+    def is_new(self) -> bool:
+        """Whether only the language model can give its vector."""
+        return self.id is None and self.given is None
+
+    @property
+    def sides(self) -> tuple[list[str], list[str]]:
+        return list(self.slot.before), list(self.slot.after)
+
+    def vector(self) -> Sql:
+        if self.id is not None:
+            return call("subvec", self.id)
+        if self.turn is not None:
+            return call("_prepared_vector", self.turn)
+        return call("slot", self.sentence, self.word)
+
+
+@dataclass(frozen=True)
+class Question:
+    headword: Headword
+    context: Context | None = None
+    among: Sql | None = None  # the ids of the only contexts that count
+    candidates: list[str] | None = None  # words that must get a score; others need not
+
+    def fit(self) -> Sql:
+        assert self.context is not None
+        if self.context.turn is not None:
+            return call("_prepared_fit", self.context.turn)
+        return call("fit", self.context.sentence, self.context.word, self.candidates or [])
+
+
+class Lookup(Protocol):
+    """What the compiler asks about a store.
+
+    Each method raises a `ParvecError`, with the span that it was given, if it has no answer.
+    """
+
+    @property
+    def can_fit(self) -> bool:
+        """Whether the store's model gives what `blend` needs."""
+
+    def default(self, setting: str) -> object: ...
+
+    def columns(self, view: str) -> list[str]:
+        """Empty for a name that is not one of the store's views."""
+
+    def word(self, target: Target) -> str:
+        """As the store would spell it, whether or not it has it."""
+
+    def headword(self, target: Target) -> Headword: ...
+
+    def locate(
+        self, target: Target | None, reference: Reference, needs_vector: bool = True
+    ) -> Context: ...
+
+    def headword_at(self, target: Target, context: Context) -> Headword:
+        """The headword for a context, in which the target may be inflected."""
+
+    def require_trained(self, name: str) -> None: ...
+
+    def require_learnt(self, name: str, headword: Headword, words: Sql, hint: str) -> None:
+        """That the `words` of the trained model `name` hold the headword."""

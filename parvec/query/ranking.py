@@ -1,0 +1,123 @@
+"""The SQL that lists a ranker's scores: for one question as it is, or for several at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from parvec.query.question import Question
+from parvec.query.rankers.ranker import Ranker
+from parvec.query.sql import Sql, Tables, fill, limited, union, with_steps, with_tables
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which of the scores are rows: the `candidates`, or else all but those `left_out`."""
+
+    left_out: list[str]
+    candidates: list[str] | None = None
+    top: int | None = None
+    as_lemmas: bool = False
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ranker: Ranker
+    question: Question
+    listing: Listing | None  # without one, every score in no order
+
+
+def alone(ranking: Ranking) -> Sql:
+    """The `word` and `score` of one ranking, through public macros."""
+    question, matching = _matched(ranking.question)
+    rows = _listed(ranking.listing, ranking.ranker.scores(question), question)
+    return with_tables(rows, **matching)
+
+
+def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
+    """The tables to hold in memory, and the `_turn`, `word` and `score` of each ranking.
+
+    They have one ranker, one headword and the same lines.
+    """
+    first, matching = _matched(rankings[0].question)
+    questions = [replace(ranking.question, among=first.among) for ranking in rankings]
+    shortcut = rankings[0].ranker.together(questions)
+    turns = [
+        fill(
+            "SELECT :turn AS _turn, word, score FROM :rows",
+            turn=turn,
+            rows=_listed(ranking.listing, scores, first),
+        )
+        for turn, (ranking, scores) in enumerate(zip(rankings, shortcut.scores, strict=True))
+    ]
+    return shortcut.held, with_steps(with_tables(union(turns), **matching), **shortcut.steps)
+
+
+def lines_behind(ranking: Ranking, word: str) -> Sql | None:
+    """The lines that gave a word its score, with each one's share."""
+    if (terms := ranking.ranker.terms(ranking.question)) is None:
+        return None
+    return fill(
+        """WITH _giving AS MATERIALIZED (
+            SELECT _context, sum(_term) AS _part FROM :terms JOIN _fillers USING (_filler)
+            WHERE _term > 0 AND (_word = :word OR (:lemmas AND _lemma = :word)) GROUP BY _context)
+        SELECT _context AS context_id, _part / sum(_part) OVER () AS share, coalesce(before, '') AS before,
+            coalesce(target, '') AS target,
+            CASE WHEN _context IS NULL THEN '(the sentence that you gave)' ELSE coalesce(after, '') END AS after
+        FROM _giving LEFT JOIN _lines(:headword, TRUE, among := (SELECT list(_context) FROM _giving))
+            ON context_id = _context
+        ORDER BY share DESC, _context""",
+        terms=terms,
+        word=word,
+        lemmas=bool(ranking.listing and ranking.listing.as_lemmas),
+        headword=ranking.question.headword.argument,
+    )
+
+
+def _matched(question: Question) -> tuple[Question, Tables]:
+    """The lines that pass WHERE are found once, however often the macros name them."""
+    if question.among is None:
+        return question, {}
+    matching = {"_matching": fill("SELECT :ids AS _ids", ids=question.among)}
+    return replace(question, among=fill("(SELECT _ids FROM _matching)")), matching
+
+
+def _listed(listing: Listing | None, scores: Sql, question: Question) -> Sql:
+    if listing is None:
+        return fill("SELECT word, score FROM :scores", scores=scores)
+    rows = _best(listing, scores) if listing.candidates is None else _given(listing, scores)
+    if question.among is not None:  # with no line to rest on, the sentence alone is not an answer
+        rows = rows.where(fill("len(:ids) > 0", ids=question.among), copy=False)
+    return limited(rows, listing.top)
+
+
+def _best(listing: Listing, scores: Sql) -> Sql:
+    if listing.as_lemmas:
+        return fill(
+            """SELECT _lemma AS word, max(score) AS score FROM :scores JOIN _words ON _word = word
+            WHERE NOT _is_class(_word) AND NOT list_contains(:left_out, _lemma)
+                AND _lemma NOT IN (SELECT _lemma FROM _words WHERE list_contains(:left_out, _word))
+            GROUP BY _lemma ORDER BY score DESC, word""",
+            scores=scores,
+            left_out=listing.left_out,
+        )
+    return fill(
+        """SELECT word, score FROM :scores
+        WHERE NOT (list_contains(:left_out, word) OR _is_class(word)) ORDER BY score DESC, word""",
+        scores=scores,
+        left_out=listing.left_out,
+    )
+
+
+def _given(listing: Listing, scores: Sql) -> Sql:
+    if listing.as_lemmas:
+        scores = fill(
+            """SELECT word, max(score) AS score FROM (
+                SELECT unnest([word, _lemma]) AS word, score FROM :scores LEFT JOIN _words ON _word = word)
+            GROUP BY word""",
+            scores=scores,
+        )
+    return fill(
+        """SELECT word, score FROM (SELECT unnest(:candidates) AS word) LEFT JOIN :scores USING (word)
+        ORDER BY score DESC, word""",
+        scores=scores,
+        candidates=listing.candidates,
+    )

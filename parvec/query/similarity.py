@@ -1,0 +1,50 @@
+"""Compiles SIMILARITY."""
+
+from parvec.errors import ParvecError
+from parvec.query import lines, user_sql
+from parvec.query.plan import Plan
+from parvec.query.question import Context, Headword, Lookup, Question
+from parvec.query.rankers.ranker import Ranker
+from parvec.query.syntax import Statement, Target
+
+
+def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
+    targets, references = statement.targets, statement.contexts
+    if (len(targets), len(references)) not in ((2, 0), (1, 2), (2, 2)):
+        raise ParvecError(
+            "SIMILARITY compares two words, or one word in two sentences",
+            'as in: SIMILARITY coach, trainer or SIMILARITY coach IN "..." AND "..."',
+        )
+    if references and statement.where:
+        raise ParvecError(
+            "WHERE picks contexts, and two sentences need none", span=statement.where.span
+        )
+    pair = [targets[0], targets[-1]]
+    contexts = [
+        lookup.locate(target, reference, ranker.needs_vector)
+        for target, reference in zip(pair, references, strict=False)
+    ]
+    ranker = ranker.suited_to(contexts[0] if contexts else None, lookup)
+    if ranker.trained:
+        lookup.require_trained(ranker.trained)
+
+    if contexts:
+        uses = (_use(*use, ranker, lookup) for use in zip(pair, contexts, strict=True))
+        return Plan(ranker.similarity(*uses))
+    headwords = [lookup.headword(target) for target in pair]
+    where = user_sql.read(statement.where, lookup)
+    questions = [Question(headword, among=lines.among(headword, where)) for headword in headwords]
+    for question in questions:
+        ranker.check(question, lookup)
+    query = ranker.similarity(*questions)
+    if ranker.needs_contexts:
+        return Plan(query, [target for headword in headwords for target in headword.targets])
+    return Plan(query, uses_where=False)
+
+
+def _use(target: Target, context: Context, ranker: Ranker, lookup: Lookup) -> Question:
+    if not ranker.needs_learnt_word:  # the sentences are compared, so the corpus may lack the word
+        return Question(Headword(str(context.word), [str(context.word)]), context)
+    question = Question(lookup.headword_at(target, context), context)
+    ranker.check(question, lookup)
+    return question
