@@ -87,16 +87,16 @@ def test_compaction_changes_no_row_and_breaks_no_reader(db, store, monkeypatch):
 
 def test_a_statement_whose_files_vanish_is_tried_again(db, store, monkeypatch):
     db.query('VECTORIZE "national interest"')
-    rows, workspace = db.query(ROWS), db._turns._engine.workspace
-    refresh = workspace.refresh
+    rows, database = db.query(ROWS), db._turns._engine.database
+    refresh = database.refresh
 
     def compact_just_after():
-        monkeypatch.setattr(workspace, "refresh", refresh)
+        monkeypatch.setattr(database, "refresh", refresh)
         monkeypatch.setattr(writer_module, "GRACE_SECONDS", 0)
         parvec.connect(store).compact()
         return False
 
-    monkeypatch.setattr(workspace, "refresh", compact_just_after)
+    monkeypatch.setattr(database, "refresh", compact_just_after)
     assert db.query(ROWS).equals(rows)
 
 
