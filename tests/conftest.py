@@ -1,5 +1,6 @@
 import importlib
 import os
+import random
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -74,6 +75,24 @@ def db(store):
 def shared_db(built, tmp_path_factory):
     """One open session, for the many tests that only ask."""
     with parvec.connect(shutil.copytree(built, tmp_path_factory.mktemp("asked") / "s")) as session:
+        yield session
+
+
+@pytest.fixture(scope="session")
+def trained(built, tmp_path_factory):
+    """One open session with every kind of trained model; its embeddings are random."""
+    folder = tmp_path_factory.mktemp("trained")
+    with parvec.connect(shutil.copytree(built, folder / "s")) as session:
+        for kind in ("nmf", "lda", "lsa"):
+            session.train(kind, k=[8, 12])
+        session.train("clusters", k=4)
+        chance = random.Random(0)
+        lines = (
+            " ".join([word, *(f"{chance.gauss(1, 1):.3f}" for _ in range(6))])
+            for word in session.query("SELECT word FROM words ORDER BY word")["word"]
+        )
+        (folder / "vectors.txt").write_text("\n".join(lines), encoding="utf-8")
+        session.train("cbow", word2vec=folder / "vectors.txt")
         yield session
 
 

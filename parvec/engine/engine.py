@@ -62,7 +62,14 @@ class Engine:
         self.resolver = Resolver(self.database, self.memo, self.calls, self.stock)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
-        self._may_be_undone = False
+        self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
+        self._reader: pa.RecordBatchReader | None = None
+
+    def end_result(self) -> None:
+        """DuckDB runs no query while the rows of another are being read."""
+        if self._reader is not None:
+            self._reader.close()
+            self._reader = None
 
     def refresh(self) -> bool:
         """Moves to the newest commit; returns whether there was one."""
@@ -149,7 +156,7 @@ class Engine:
         return Answer(rows, sql)
 
     def _streamed(self, relation: duckdb.DuckDBPyRelation, sql: str, typed: list[Typed]) -> Rows:
-        reader = relation.to_arrow_reader(_BATCH_ROWS)
+        reader = self._reader = relation.to_arrow_reader(_BATCH_ROWS)
 
         def read() -> pa.RecordBatch | None:
             with self.explained(sql, typed):

@@ -83,6 +83,7 @@ class Turns:
             make_way, self.make_way = self.make_way, None
             if make_way:
                 make_way()
+            engine.end_result()
             yield engine
 
     @contextmanager

@@ -49,7 +49,7 @@ def expression(typed: Typed, lookup: Lookup) -> Expression:
         columns = {token.text.lower() for token in _tokens(text)} & _OF_A_LINE
         return Expression(sql, columns, fields, exp.true() if columns else sql)
     columns = set(_line_columns(tree, lookup))
-    for name in sorted(columns & {c.name.lower() for c in tree.find_all(exp.Column)}):
+    for name in sorted(columns & {named.name.lower() for named in _names(tree)}):
         warn_if_hiding(name, lookup)
     return Expression(sql, columns, fields, _of_documents(tree, True, lookup) if columns else sql)
 
@@ -103,10 +103,16 @@ def _with_fields_quoted(typed: Typed, lookup: Lookup) -> tuple[str, set[str]]:
     return text, fields
 
 
+def _names(tree: Sql) -> list[Sql]:
+    """What may be columns, as in `before` and `before.lower()`."""
+    found = tree.find_all(exp.Identifier)
+    return [name for name in found if isinstance(name.parent, exp.Column | exp.Dot)]
+
+
 def _line_columns(tree: Sql, lookup: Lookup) -> Iterator[str]:
     if tree.find(exp.Columns):
         yield from _TEXT
-    for named in tree.find_all(exp.Column):
+    for named in _names(tree):
         name = named.name.lower()
         if name in _OF_A_LINE and not _is_a_subquerys(named, lookup):
             yield name

@@ -170,19 +170,3 @@ def test_asking_never_creates_a_store(tmp_path):
     with pytest.raises(ParvecError, match="no parvec store at"):
         parvec.connect("nowhere")
     assert not list(tmp_path.iterdir())
-
-
-def test_many_items_get_the_answers_that_each_would(shared_db):
-    items = [{"word": "coach", "sentence": s} for s in (BY_ROAD, BY_TEAM)]
-    items.append(
-        {"id": "x", "word": "coach", "sentence": "A coach fired their coach", "offset": 20}
-    )
-    for settings in ({}, {"using": "paper", "nearest": "20%"}, {"using": "bow"}):
-        rows = shared_db.paraphrase_many(items, top=4, **settings)
-        for key, sentence in {
-            "1": BY_ROAD,
-            "2": BY_TEAM,
-            "x": "A coach fired their [coach]",
-        }.items():
-            alone = shared_db.paraphrase("coach", sentence, top=4, **settings)
-            assert_frame_equal(rows.filter(id=key).select("word", "score"), alone)

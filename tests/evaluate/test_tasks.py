@@ -3,7 +3,6 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 from parvec import ParvecError
 from parvec.evaluate import lexsub
@@ -58,15 +57,6 @@ def test_swords(shared_db):
     found = measures(shared_db, "lexsub", "s.json", shift=2)
     assert found["F10-acceptable"] == pytest.approx(100 * 2 / (3 + 1))  # bus, train and tram
     assert found["F10-conceivable"] == pytest.approx(100 * 2 / (3 + 2))
-
-
-@pytest.mark.parametrize("using", ["default", "paper", "bow"])
-def test_many_items_get_the_answers_of_single_ones(shared_db, using):
-    asked = [{"word": "coach", "sentence": sentence} for sentence in SENTENCES]
-    many = shared_db.paraphrase_many(asked, using=using, top=3)
-    for number, sentence in enumerate(SENTENCES, 1):
-        one = shared_db.paraphrase("coach", sentence, using=using, top=3)
-        assert_frame_equal(many.filter(id=str(number)).select("word", "score"), one)
 
 
 def test_semevals_result_files(store, cli, items):

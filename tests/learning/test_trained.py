@@ -1,4 +1,3 @@
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -17,15 +16,6 @@ from parvec.query.rankers.registry import ALL_METHODS
 BOARDED, PRAISED = "We boarded the coach to York at noon.", "The coach praised the team."
 VEHICLES, TRAINERS = {"bus", "train", "tram"}, {"trainer", "manager", "captain"}
 CANDIDATES = "RANK bus, trainer FOR coach IN ?"
-
-
-@pytest.fixture(scope="module")
-def trained(built, tmp_path_factory):
-    with parvec.connect(shutil.copytree(built, tmp_path_factory.mktemp("trained") / "s")) as db:
-        for kind in ("nmf", "lda", "lsa"):
-            db.train(kind, k=[8, 12])
-        db.train("clusters", k=4)
-        yield db
 
 
 def test_the_matrix_counts_neighbours_within_a_sentence(db):

@@ -1,0 +1,139 @@
+"""The scores of CHANGES, of pseudo-words and of senses, and the defaults, against plain NumPy."""
+
+import json
+import shutil
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+import pytest
+from scipy.spatial.distance import jensenshannon
+
+from parvec.evaluate import pseudo_words
+from tests.schema.test_equations import SENTENCE, Oracle, cosine
+
+
+@pytest.fixture(scope="module")
+def oracle(shared_db):
+    return Oracle(shared_db)
+
+
+def test_the_score_of_changes_is_the_distance_in_standard_deviations(shared_db):
+    rows = shared_db.query("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 1000")
+    counts = shared_db.query("SELECT word, count FROM words")
+    rows = rows.join(counts, on="word").sort("contexts", "count", "word")
+    distances = rows["distance"].to_numpy()
+    assert len(distances) > 51
+    for place, score in enumerate(rows["score"]):
+        like = distances[max(0, place - 50) : place + 51]
+        assert score == pytest.approx((distances[place] - like.mean()) / like.std())
+
+
+def test_changes_drops_a_words_forms_and_takes_as_many_from_each_side(shared_db):
+    found = shared_db.query("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 1000")
+    rows = shared_db.query(
+        """SELECT year >= 1900 AS later, context_id, word,
+            exp(logprob) / sum(exp(logprob)) OVER (PARTITION BY context_id) AS p,
+            dense_rank() OVER (PARTITION BY later ORDER BY _shuffled(context_id), context_id) AS turn
+        FROM substitutes JOIN contexts USING (context_id, target) JOIN sentences USING (sentence_id)
+        JOIN documents USING (document_id) WHERE target = 'coach' AND word NOT IN ('coach', 'coaches')"""
+    )
+    each = rows.group_by("later").agg(pl.col("turn").max())["turn"].min()
+    sides = rows.filter(pl.col("turn") <= each).pivot(
+        "later", index="word", values="p", aggregate_function="sum"
+    )
+    expected = jensenshannon(*sides.drop("word").fill_null(0).to_numpy().T, 2)
+    assert found.filter(word="coach").select("distance", "contexts").row(0) == pytest.approx(
+        (expected, 2 * each), abs=1e-4
+    )
+
+
+def test_the_members_of_a_pseudo_word_are_one_filler(shared_db, oracle):
+    members = ["bus", "tram"]  # only they tell one's contexts from the other's
+    Path("p.tsv").write_text("word\tsenses\na\tbus tram\n")
+    found = dict(shared_db.evaluate("pseudo-words", "p.tsv").rows())
+
+    chosen = shared_db.query("WITH s AS (FROM _stored(?)) FROM _mixed('s', 1000)", [members])
+    entries = shared_db.query("FROM substitutes WHERE target IN ('bus', 'tram')")
+    bus, tram = map(oracle.words.index, members)
+    prior = np.exp(oracle.prior)
+    prior[bus] += prior[tram]
+    weights = []
+    for context in chosen["_context"]:
+        p = oracle.dense(entries.filter(context_id=context).select("word", "logprob").rows())
+        p[bus], p[tram] = p[bus] + p[tram], 0
+        weights.append(np.log(np.maximum(p / prior, 1)))
+    queries = np.arange(pseudo_words.QUERIES)
+    scores = np.array([[cosine(weights[q], w) for w in weights] for q in queries])
+    expected = pseudo_words.precisions(
+        scores.round(6), (chosen["_target"] == "bus").to_numpy(), queries
+    )
+    assert found["AvgPrec"] == pytest.approx(100 * expected[2], abs=0.15)
+
+    merged = shared_db.query(
+        "WITH e AS (FROM _entries($1)) FROM _merged_weights('e', $1, 'ppmi', 0) WHERE _row = $2",
+        [members, chosen["_context"][0]],
+    )
+    assert sorted(merged["_weight"]) == pytest.approx(sorted(filter(None, weights[0])), abs=1e-4)
+
+
+def test_a_sentences_share_in_a_sense(shared_db, oracle):
+    rows = shared_db.query("SENSES coach IN ? WITH k = 4", [SENTENCE]).sort("sense")
+    senses = shared_db.query("FROM context_senses('coach', k := 4)")
+    weighing = {"weights": "ppmi", "shift": 0, "keep_target": False}
+    contexts, query = oracle.contexts(False, **weighing), oracle.weigh(oracle.query, **weighing)
+    means = [
+        np.mean([contexts[key] for key in senses.filter(sense=sense)["context_id"]], axis=0)
+        for sense in rows["sense"]
+    ]
+    sharpened = np.array([cosine(query, mean) for mean in means]) ** 8
+    assert rows["share"].to_numpy() == pytest.approx(sharpened / sharpened.sum(), abs=1e-4)
+
+
+def test_the_defaults_are_those_of_the_manual(shared_db, oracle):
+    expected = oracle.paraphrase(
+        nearest=1,
+        sharpen=0.75,
+        include_query=True,
+        weights="ppmi",
+        shift=0,
+        reliable=False,
+        keep_target=False,
+    )
+    found = dict(shared_db.paraphrase("coach", SENTENCE).rows())
+    assert found == pytest.approx({word: expected[word] for word in found}, abs=2e-4)
+    shown = dict(shared_db.settings().select("setting", "default").rows())
+    assert [shown[name] for name in ("window", "terms", "combine", "similarity")] == [
+        "8; 5 for nmf and lda",
+        "tfidf",
+        "sum",
+        "cosine",
+    ]
+    assert [shown[name] for name in ("nearest", "shuffles", "min_contexts")] == [
+        "100%",
+        "199",
+        "20",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        ({"tokens": 4_999_999}, ("ppmi", 0, 0.75)),
+        ({"tokens": 5_000_000}, ("ppmi", 1, 0.75)),
+        ({"tokens": 20_000_000}, ("ppmi", 2, 0.75)),
+        ({"tokens": 20_000_000, "sees_word": True}, ("cond", 0, 2)),
+        ({"tokens": 20_000_000, "sees_word": None, "target": "visible"}, ("cond", 0, 2)),
+    ],
+)
+def test_the_defaults_follow_the_model_and_the_corpus(built, model, expected):
+    folder = Path(shutil.copytree(built, "s"))
+    manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+    manifest["model"] |= model
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    client = duckdb.connect()
+    client.execute("SET VARIABLE parvec_store = 's'")
+    client.execute((folder / "open.sql").read_text(encoding="utf-8"))
+    names = ", ".join(f"getvariable('_{name}')" for name in ("weights", "shift", "sharpen"))
+    assert client.execute(f"SELECT {names}").fetchall() == [expected]
