@@ -139,7 +139,9 @@ def _fastsubs(program, arpa, slots):
     ):
         _wait_until_idle(process)
         loading = _cpu_seconds(process)
-        pool.submit(lambda: (process.stdin.writelines(items), process.stdin.flush()))
+        if process.poll() is not None:
+            raise RuntimeError(f"{program} failed; it must be fastsubs-omp of orenmel/fastsubs")
+        pool.submit(lambda: (process.stdin.writelines(items), process.stdin.close()))
         lines = [process.stdout.readline() for _ in range(2 * len(slots))]
         seconds = _cpu_seconds(process) - loading
         process.kill()
