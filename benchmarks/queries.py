@@ -21,7 +21,7 @@ from parvec.store.writer import writing
 from parvec.text.files import Source
 
 STATEMENT = 'PARAPHRASE power IN "Congress has the power to tax"'
-_SENTENCES = [f"He lost the power to {verb} them" for verb in "tax see move stop help".split()]
+SENTENCES = [f"He lost the power to {verb} them" for verb in "tax see move stop help".split()]
 _OPEN_AND_ASK = """
 import json, re, sys, time, parvec.session as api
 times = [time.perf_counter()]
@@ -44,9 +44,9 @@ def paraphrase(bench):
             contexts, _, matrix = weight_matrix(engine.database, ["power"], settings)
         norms, query = np.sqrt((matrix * matrix).sum(axis=1)), matrix[[0]].toarray()[0]
         rounds = []
-        for _ in range(5):
+        for _ in range(bench.size(5, 1)):
             db.paraphrase("coach", "The coach left")  # the session now holds another word
-            times = [timed(db.paraphrase, "power", sentence)[0] for sentence in _SENTENCES]
+            times = [timed(db.paraphrase, "power", sentence)[0] for sentence in SENTENCES]
             (theirs,) = medians(lambda: (matrix @ query / norms) @ matrix, repeats=25)
             rounds.append((theirs, times[0], statistics.median(times[1:])))
     theirs, first, again = 1_000 * np.median(rounds, axis=0)
@@ -63,6 +63,7 @@ def process(bench):
     ours, theirs = medians(
         lambda: run(*PARVEC, "query", STATEMENT, "--store", db._folder),
         lambda: run(sys.executable, "-c", "import duckdb, polars, pyarrow"),
+        repeats=bench.size(9, 1),
     )
     yield f"imports {theirs:.2f} s, parvec {ours:.2f} s, {ours / theirs:.1f} times"
 
@@ -94,7 +95,7 @@ def large_store(bench):
     listing, folders = bench.work / "words.txt", []
     with parvec.connect(small) as db:
         _forget_vectors(small)
-        for size in (1_020_000, 10_200_000):
+        for size in bench.size((1_020_000, 10_200_000), (2_000, 6_000)):
             listing.write_text("\n".join(words.filter(words["total"] <= size)["_word"]))
             folders.append(bench.copy(db, "large") if folders else small)
             before = read_manifest(folders[-1]).rows("vectors")
@@ -116,7 +117,9 @@ def large_store(bench):
         command = [sys.executable, "-c", _OPEN_AND_ASK, folder, STATEMENT]
         return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
-    few, many = np.median([[ask(folder) for folder in folders] for _ in range(9)], axis=0)
+    few, many = np.median(
+        [[ask(folder) for folder in folders] for _ in range(bench.size(9, 1))], axis=0
+    )
     for name, one, other in zip(("opening", "query"), few, many, strict=False):
         yield f"{name}: {1e3 * one:.0f} ms and {1e3 * other:.0f} ms, {other / one:.2f} times"
     yield f"memory: {few[2] / 1e6:.0f} MB and {many[2] / 1e6:.0f} MB"

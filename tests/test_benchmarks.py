@@ -9,7 +9,7 @@ from benchmarks.bench import Bench, all_benchmarks, cpu_timed, run
 from tests import toy_data
 
 BENCHMARKS = all_benchmarks()
-NO_TOY_SIZE_YET = {"large_store", "changes", "training", "antonyms", "masked_rate"}
+NO_TOY_SIZE_YET = {"antonyms", "masked_rate"}
 
 
 @pytest.fixture(scope="module")

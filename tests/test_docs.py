@@ -81,7 +81,12 @@ def test_everything_is_named(shared_db):
     wanted = {
         "language.md": [*STATEMENTS, *SETTINGS, *METHODS, *COMMANDS],
         "sql.md": macros["function_name"],
-        "python.md": [name for name in vars(parvec.Session) if name[0] != "_"],
+        "python.md": [
+            name
+            for kind in (parvec.Session, parvec.Result)
+            for name in vars(kind)
+            if name[0] != "_" and name != "of"
+        ],
         "commands.md": [f"parvec {name}" for name in commands.commands],
     }
     wanted["commands.md"] += [name for name in BASELINES if not re.match("add|mult", name)]

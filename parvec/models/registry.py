@@ -55,7 +55,7 @@ def kind_of(manifest: Manifest, device: str | None = None) -> ModelKind:
 
 def named_model(given: str) -> Model:
     """What `--lm` names. Other packages' kinds are asked first, since ours take almost any name."""
-    for kind in (*_added(), *_OURS):
+    for kind in _OURS if given == DEFAULT_MODEL else (*_added(), *_OURS):
         if model := kind.recognise(given):
             return model
     raise ParvecError(f"{given}: no such file or folder")

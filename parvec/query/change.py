@@ -5,7 +5,7 @@ from parvec.query import lines, user_sql
 from parvec.query.plan import Basis, Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, call, fill, limited, with_tables
+from parvec.query.sql import Sql, call, fill, limited, once, with_steps
 from parvec.query.syntax import Statement, Typed
 from parvec.query.user_sql import Expression
 from parvec.query.words import only_target
@@ -41,7 +41,7 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         matches=True if by.line_columns else fill("_sized = bucket"),
     )
     return Plan(
-        with_tables(query, _labels=labels),
+        with_steps(query, _labels=once(labels)),
         headword.targets,
         basis=Basis(headword, lines.among(headword, where)),
         has_buckets=True,
@@ -80,8 +80,8 @@ def changes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     )
     words = fill("SELECT _target FROM :words", words=call("_comparable", "_sides", **fewest))
     return Plan(
-        with_tables(limited(query, statement.top or DEFAULT_TOP), _sides=sides),
-        vectors_of=with_tables(words, _sides=sides.copy()),
+        with_steps(limited(query, statement.top or DEFAULT_TOP), _sides=once(sides)),
+        vectors_of=with_steps(words, _sides=once(sides.copy())),
     )
 
 

@@ -7,7 +7,7 @@ from parvec.query import lines, user_sql
 from parvec.query.plan import Basis, Plan, Senses
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, call, column, fill, limited, with_tables
+from parvec.query.sql import Sql, call, column, fill, limited, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.query.words import only_target, pose
 from parvec.schema.lines import LINE_COLUMNS
@@ -38,7 +38,7 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             lines=lines.lines(headword, where=where),
         )
     picked = _picked(statement, scores, senses)
-    query = with_tables(_shown(headword.argument, statement.show, lookup), _picked=picked)
+    query = with_steps(_shown(headword.argument, statement.show, lookup), _picked=once(picked))
 
     ranked = bool(question.context or statement.fitting)
     if not (ranked or statement.sense):

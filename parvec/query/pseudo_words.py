@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, call, fill, with_steps
+from parvec.query.sql import Sql, call, fill, once, with_steps
 
 # The caller's tables: each `_context` with its `_turn` and whether it `_is_query`; and their fillers.
 CHOSEN, ENTRIES = "_chosen", "_chosen_entries"
@@ -25,15 +25,15 @@ def compared(ranker: Ranker, members: list[str]) -> Sql:
     return with_steps(
         scores,
         _queries=fill("SELECT _context AS _row FROM _chosen WHERE _is_query"),
-        _merged=call(
-            "_merged_weights", ENTRIES, members, *map(comparing.setting, ("weights", "shift"))
+        _merged=once(
+            call("_merged_weights", ENTRIES, members, *map(comparing.setting, ("weights", "shift")))
         ),
         _s_c=fill(
             "SELECT _row AS _query, _filler, _weight FROM _merged JOIN _queries USING (_row)"
         ),
         _C_u=call("_lengths", "_merged"),
         _cosines=call("_equation_2", "_s_c", "_merged", "_C_u"),
-        _around=call("_merged_windows", CHOSEN, members, ranker.setting("window")),
+        _around=once(call("_merged_windows", CHOSEN, members, ranker.setting("window"))),
         _asked=fill("SELECT * FROM _around JOIN _queries USING (_row)"),
         _likeness=likeness,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from parvec.query.question import Question
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, Tables, fill, limited, union, with_steps, with_tables
+from parvec.query.sql import Sql, Tables, fill, limited, once, union, with_steps
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def alone(ranking: Ranking) -> Sql:
     """The `word` and `score` of one ranking, through public macros."""
     question, matching = _matched(ranking.question)
     rows = _listed(ranking.listing, ranking.ranker.scores(question), question)
-    return with_tables(rows, **matching)
+    return with_steps(rows, **matching)
 
 
 def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
@@ -48,7 +48,7 @@ def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
         )
         for turn, (ranking, scores) in enumerate(zip(rankings, shortcut.scores, strict=True))
     ]
-    return shortcut.held, with_steps(with_tables(union(turns), **matching), **shortcut.steps)
+    return shortcut.held, with_steps(union(turns), **matching, **shortcut.steps)
 
 
 def lines_behind(ranking: Ranking, word: str) -> Sql | None:
@@ -76,7 +76,7 @@ def _matched(question: Question) -> tuple[Question, Tables]:
     """The lines that pass WHERE are found once, however often the macros name them."""
     if question.among is None:
         return question, {}
-    matching = {"_matching": fill("SELECT :ids AS _ids", ids=question.among)}
+    matching = {"_matching": once(fill("SELECT :ids AS _ids", ids=question.among))}
     return replace(question, among=fill("(SELECT _ids FROM _matching)")), matching
 
 

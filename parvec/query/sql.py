@@ -12,13 +12,13 @@ from parvec.errors import ParvecError
 
 Sql = Any  # a node of sqlglot's tree
 Tables = dict[str, Sql]  # by name, each a query or the call of a table macro
-_SETTING = "setting"
+_SETTING, _ONCE = "setting", "once"
 _HOLE = "hole__"
 
 
 def value(item: Any) -> Sql:
     if isinstance(item, exp.Expression):
-        return item.copy()
+        return item if item.parent is None else item.copy()  # a node has one place in one tree
     if isinstance(item, list | tuple):
         return exp.Array(expressions=[value(element) for element in item])
     if isinstance(item, str) and (broken := re.search("[\0\ud800-\udfff]", item)):
@@ -78,17 +78,16 @@ def fill(template: str, /, **parts: Any) -> Sql:
     return tree
 
 
-def with_tables(query: Sql, **tables: Sql) -> Sql:
-    for name, table in tables.items():
-        query = query.with_(name, as_=table, materialized=True, copy=False)
-    return query
-
-
 def with_steps(query: Sql, /, **steps: Sql) -> Sql:
-    """As `with_tables`, but DuckDB keeps the rows only of those that are read more than once."""
+    """Names for the steps of a query. DuckDB works out a step wherever it is read, unless `once`."""
     for name, step in steps.items():
-        query = query.with_(name, as_=as_query(step), copy=False)
+        query = query.with_(name, as_=as_query(step), materialized=step.meta.get(_ONCE), copy=False)
     return query
+
+
+def once(step: Sql) -> Sql:
+    step.meta[_ONCE] = True
+    return step
 
 
 def as_query(table: Sql) -> Sql:
@@ -104,4 +103,4 @@ def limited(query: Sql, rows: int | None) -> Sql:
 
 
 def render(tree: Sql) -> str:
-    return str(tree.sql(dialect="duckdb", normalize_functions="lower"))
+    return str(tree.sql(dialect="duckdb", normalize_functions="lower", copy=False))

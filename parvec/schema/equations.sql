@@ -26,12 +26,14 @@ JOIN (SELECT _query, sum(_sim) AS _Z FROM query_table(_sim_table) GROUP BY _quer
 
 -- The part of C_u ∪ c that is averaged, with each sim(c, i) sharpened. The paper's m is `nearest`.
 CREATE OR REPLACE TEMP MACRO _nearest(_queries_table, _contexts_table, _sim_table, nearest, sharpen, include_query) AS TABLE
-SELECT _query, _row, _context, pow(coalesce(_sim, 0), sharpen) AS _sim
-FROM query_table(_contexts_table) CROSS JOIN (SELECT _query FROM query_table(_queries_table))
-LEFT JOIN query_table(_sim_table) USING (_query, _context)
-QUALIFY nearest >= 1 OR
-    row_number() OVER (PARTITION BY _query ORDER BY _sim DESC NULLS LAST, _context) + include_query::INTEGER
-    <= ceil(nearest::DECIMAL(18, 12) * (count(*) OVER (PARTITION BY _query) + include_query::INTEGER))
+FROM (
+    SELECT _query, _row, _context, pow(coalesce(_sim, 0), sharpen) AS _sim
+    FROM query_table(_contexts_table) CROSS JOIN (SELECT _query FROM query_table(_queries_table))
+    LEFT JOIN query_table(_sim_table) s USING (_query, _context)
+    QUALIFY nearest >= 1 OR
+        row_number() OVER (PARTITION BY _query ORDER BY coalesce(s._sim, 0) DESC, _context) + include_query::INTEGER
+        <= ceil(nearest::DECIMAL(18, 12) * (count(*) OVER (PARTITION BY _query) + include_query::INTEGER)))
+WHERE _sim > 0
 UNION ALL
 SELECT _query, _row_of_query(_query), NULL, 1 FROM query_table(_queries_table) WHERE include_query;
 
@@ -43,7 +45,7 @@ SELECT _row_of_query(_query), _filler, _weight FROM query_table(_query_vectors_t
 -- Equation 4 as rows of `_query`, `word` and `score`.
 CREATE OR REPLACE TEMP MACRO _averaged(_s_table, _sim_table) AS TABLE
 SELECT _query, _word AS word, _weight AS score
-FROM _fillers JOIN _equation_4(_s_table, _sim_table) USING (_filler) WHERE _weight > 0 AND NOT isnan(_weight);
+FROM _fillers JOIN _equation_4(_s_table, _sim_table) USING (_filler) WHERE _weight > 0;
 
 -- The terms of equation 4's sum: what each context gives each word. The query has no `_context`.
 CREATE OR REPLACE TEMP MACRO _terms(_s_table, _sim_table) AS TABLE

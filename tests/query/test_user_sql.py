@@ -84,7 +84,7 @@ def test_per_million_is_of_the_documents_that_could_pass(shared_db, where, of_do
         "before.lower().ends_with('the ')",
         "COLUMNS('^bef') LIKE '%the '",
         "lower(before) LIKE '%the ' AND (year > 0) AND true",
-"([x FOR x IN [before] IF x LIKE '%the '] <> [])",
+        "([x FOR x IN [before] IF x LIKE '%the '] <> [])",
     ],
 )
 def test_the_text_is_read_however_it_is_named(shared_db, where):

@@ -6,7 +6,7 @@ from typing import ClassVar
 from parvec.query.question import Context, Question
 from parvec.query.rankers.ranker import Ranker, Shortcut
 from parvec.query.settings import AVERAGING, WEIGHING
-from parvec.query.sql import Sql, Tables, call, fill, union, with_steps
+from parvec.query.sql import Sql, Tables, call, column, fill, once, union, with_steps
 
 
 class Average(Ranker):
@@ -24,7 +24,8 @@ class Average(Ranker):
     def together(self, questions: Sequence[Question]) -> Shortcut:
         if questions[0].context is None:
             return super().together(questions)
-        steps = self.steps(questions) | {"_scores": call("_averaged", "_s", "_sim")}
+        averaged = call("_averaged", "_s", "_sim")
+        steps = self.steps(questions) | {"_scores": once(averaged) if questions[1:] else averaged}
         scores = [
             fill("SELECT word, score FROM _scores WHERE _query = :query", query=query)
             for query in range(len(questions))
@@ -48,8 +49,8 @@ class Average(Ranker):
         weights, shift, reliable, keep_target = map(self.setting, WEIGHING)
         return {
             "_held_forms": call("_dropped", headword, keep_target),
-            "_held_vectors": call(
-                "_weights", headword, "_held_forms", weights, shift, reliable, keep_target
+            "_held_vectors": once(
+                call("_weights", headword, "_held_forms", weights, shift, reliable, keep_target)
             ),
             "_held_contexts": call("_contexts", headword, "_held_vectors", reliable),
         }
@@ -58,7 +59,7 @@ class Average(Ranker):
         """The steps of the macro `paraphrase` up to `_s` and `_sim`, for several sentences."""
         averaging = map(self.setting, AVERAGING)
         return self.likeness_steps(questions) | {
-            "_sim": call("_nearest", "_c", "_C_u", "_likeness", *averaging),
+            "_sim": once(call("_nearest", "_c", "_C_u", "_likeness", *averaging)),
             "_s": call("_with_queries", "_held_vectors", "_s_c"),
         }
 
@@ -68,13 +69,13 @@ class Average(Ranker):
             fill("SELECT :query AS _query, :vector AS _vector", query=query, vector=c.vector())
             for query, c in enumerate(contexts_of(questions))
         ]
+        contexts = fill("SELECT * FROM _held_contexts")
+        if (among := questions[0].among) is not None:
+            contexts = contexts.where(call("_is_among", column("_context"), among))
         return {
-            "_c": union(asked),
-            "_s_c": call("_query_weights", "_c", "_held_forms", *weighing),
-            "_C_u": fill(
-                "SELECT * FROM _held_contexts WHERE _is_among(_context, :among)",
-                among=questions[0].among,
-            ),
+            "_c": once(union(asked)),
+            "_s_c": once(call("_query_weights", "_c", "_held_forms", *weighing)),
+            "_C_u": contexts,
             "_likeness": call("_equation_2", "_s_c", "_held_vectors", "_C_u"),
         }
 
@@ -94,7 +95,7 @@ class Average(Ranker):
         if one.context and other.context:
             return fill("SELECT :cosine AS score", cosine=self.cosine(one.context, other.context))
         return fill(
-            """WITH _both AS (
+            """WITH _both AS MATERIALIZED (
                 SELECT 0 AS _query, word AS _filler, score AS _weight FROM :one
                 UNION ALL SELECT 1, word, score FROM :other)
             SELECT score FROM _cosine_of_two('_both')""",
