@@ -28,6 +28,7 @@ class Source:
     name: str
     encoding: str | None = None
     errors: str = "strict"
+    folder: Path | None = None  # the folder that the user gave, if the file was found in one
 
     @classmethod
     def of(cls, path: str | Path, encoding: str | None = None) -> Self:

@@ -3,16 +3,18 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from parvec.errors import ParvecError
 from parvec.progress import counted, log
+from parvec.text.conllu import read_conllu
 from parvec.text.documents import Document, ReadOptions
 from parvec.text.files import Source
 from parvec.text.plain import read_plain
 from parvec.text.records import read_delimited, read_jsonl, read_parquet
-from parvec.text.tagged import read_conllu, read_vertical
-from parvec.text.tei import read_tei
+from parvec.text.tei import included_files, read_tei
+from parvec.text.vertical import read_vertical
 
 Reader = Callable[[Source, ReadOptions], Iterator[Document]]
 
@@ -22,8 +24,8 @@ FORMATS: dict[str, tuple[Reader, tuple[str, ...]]] = {
     "csv": (read_delimited, (".csv",)),
     "tsv": (read_delimited, (".tsv", ".tab")),
     "parquet": (read_parquet, (".parquet",)),
-    "conllu": (read_conllu, (".conllu", ".conll")),
-    "vertical": (read_vertical, (".vrt", ".vert")),
+    "conllu": (read_conllu, (".conllu", ".conll", ".conllup")),
+    "vertical": (read_vertical, (".vrt", ".vert", ".vertical")),
     "tei": (read_tei, (".xml", ".tei")),
 }
 _BY_SUFFIX = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes}
@@ -62,7 +64,7 @@ def _in_folder(folder: Source, options: ReadOptions) -> list[Source]:
             folders.clear()
             continue
         for name in sorted(name for name in names if not name.startswith(".")):
-            source = Source.of(Path(root, name), options.encoding)
+            source = replace(Source.of(Path(root, name), options.encoding), folder=folder.path)
             known = _BY_SUFFIX.get(source.suffix)
             # With --input-format, files of no known kind are taken to be of that format.
             if options.input_format in (None, known) if known else options.input_format:
@@ -78,4 +80,6 @@ def _in_folder(folder: Source, options: ReadOptions) -> list[Source]:
             "the folder has no files to read",
             hint=f"parvec reads {', '.join(_BY_SUFFIX)}; for other names, give --input-format",
         )
-    return found
+    xml = (s for s in found if (options.input_format or _BY_SUFFIX[s.suffix]) == "tei")
+    included = included_files(xml)
+    return [source for source in found if not included or source.path.resolve() not in included]

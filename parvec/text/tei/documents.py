@@ -1,0 +1,58 @@
+"""Finds the documents of a TEI file, and parts each one's text from its header."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from parvec.progress import counted, log
+from parvec.text.documents import Document, ReadOptions
+from parvec.text.files import Source
+from parvec.text.tei.body import Body
+from parvec.text.tei.elements import Element
+from parvec.text.tei.flow import Flow
+from parvec.text.tei.header import metadata_of
+from parvec.text.tei.markup import Markup
+
+_DOCUMENTS = frozenset({"TEI", "TEI.2", "teiCorpus", "teiCorpus.2", "bncDoc"})
+_HEADERS = frozenset({"teiHeader", "standOff", "facsimile", "fsdDecl", "sourceDoc"})
+_NAMED = 5  # includes, in a warning
+
+
+def read_tei(source: Source, options: ReadOptions) -> Iterator[Document]:
+    markup = Markup(source)
+    for root in markup.roots():
+        if isinstance(root, Element):
+            if root.name not in _DOCUMENTS:
+                raise source.error(f"the XML is not TEI: its root is <{root.name}>", root.line)
+            yield from _documents(root, options.language, Counter())
+    if missed := markup.not_included:
+        log.warning(
+            "%s: did not read %s (%s); an included file is read once, whole, "
+            "and only if it lies inside a folder that is given to ingest",
+            source.name,
+            counted(len(missed), "XInclude"),
+            ", ".join(missed[:_NAMED] + ["…"] * (len(missed) > _NAMED)),
+        )
+
+
+def _documents(root: Element, language: str, left_out: Counter[str]) -> Iterator[Document]:
+    """`left_out` holds what no document has reported yet, such as the header of a corpus."""
+    flow = Flow(language, spaces_are_written=root.name == "bncDoc")
+    body = Body(flow, left_out)
+    headers: list[Element] = []
+    has_parts = root.name.startswith("teiCorpus")
+    for child in root.children:
+        if isinstance(child, str):
+            flow.write(child)
+        elif child.name in _DOCUMENTS:
+            has_parts = True
+            yield from _documents(child, language, left_out)
+        elif child.name in _HEADERS:
+            headers.append(child.loaded())
+            left_out["headers"] += child.count_words()
+        else:
+            body.read(child)
+    flow.end_passage()
+    if flow.passages or not has_parts:
+        described = Element(root.name, root.attributes, root.line, headers)
+        yield Document(metadata_of(described, body.is_spoken), flow.passages, +left_out)
+        left_out.clear()
