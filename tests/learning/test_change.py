@@ -64,3 +64,9 @@ def test_changes_finds_the_word_that_changed(shared_db):
     assert rows["word"][0] == "mouse"
     assert rows.filter(pl.col("word").is_in(["zebra", "button"])).is_empty()  # too few on a side
     assert shared_db.query(f"{PERIODS} WITH min_contexts = 1000").is_empty()
+
+
+def test_noise_is_the_mean_of_the_shuffles_alone(shared_db):
+    row = shared_db.query("CHANGE mouse BY year >= 1900 WITH shuffles = 1").row(0, named=True)
+    assert row["noise"] < row["distance"] / 2  # with the true deal in the mean, it could not be
+    assert row["p"] == 1 / 2

@@ -156,3 +156,17 @@ def test_the_a_and_b_scaling():
 def test_an_untrained_model_names_its_command(shared_db):
     with pytest.raises(ParvecError, match="parvec train nmf"):
         shared_db.paraphrase("coach", using="nmf")
+
+
+@pytest.mark.parametrize(
+    ("combine", "compose"), [("add", lambda a, b: a + b), ("multiply", lambda a, b: a * b)]
+)
+def test_the_baselines_of_composition_in_the_slides(trained, combine, compose):
+    coach, team = (
+        np.array(trained.query("SELECT share FROM latent_senses(?) ORDER BY run, sense", [w])[:, 0])
+        for w in ("coach", "team")
+    )
+    found = trained.query(
+        "FROM latent_senses('coach', near := ['team'], combine := ?) ORDER BY run, sense", [combine]
+    )
+    assert found["share"].to_numpy() == pytest.approx(compose(coach, team), abs=1e-6)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -48,3 +49,23 @@ def test_senses_follow_a_growing_store(db):
     before = db.query("SENSES hen")["contexts"].sum()
     db.ingest(corpus.write(Path("more.jsonl"), documents=2, seed=1))
     assert db.query("SENSES hen")["contexts"].sum() > before
+
+
+def test_a_sense_is_shown_by_its_most_typical_line_and_most_telling_words(db):
+    senses = db.query("SENSES coach WITH k = 4")
+    lines = db.query("FROM context_senses('coach', k := 4)")
+    weights = db.query(
+        "FROM _weights_by_context('coach', 'ppmi', 0, false, false) JOIN _fillers USING (_filler)"
+    )
+    weights = weights.join(lines, left_on="_context", right_on="context_id")
+    for sense, words, example in senses.select("sense", "words", "context_id").rows():
+        own = lines.filter(sense=sense)
+        assert own.filter(context_id=example)["typicality"].item() == own["typicality"].max()
+        inside = pl.col("sense") == sense
+        lead = pl.when(inside).then(1 / len(own)).otherwise(-1 / (len(lines) - len(own)))
+        leads = weights.group_by("_word").agg(
+            lead=(pl.col("_weight") * lead).sum(), has=inside.any()
+        )
+        leads = dict(leads.filter("has").select("_word", "lead").rows())
+        shown = [leads[word] for word in words.split(", ")]
+        assert shown == pytest.approx(sorted(leads.values(), reverse=True)[: len(shown)], abs=1e-5)

@@ -61,3 +61,9 @@ def test_open_read_timer_and_quit(store, cli, ingested):
     result = cli("query", f".timer on\n.open {other._folder}\n.read a.sql\n.quit\nnonsense")
     assert (result.status, result.out.splitlines()[2:]) == (0, ["Only this."])
     assert "time: " in result.err
+
+
+def test_why_keeps_to_the_lines_that_pass_where(db):
+    lines = db.execute("PARAPHRASE coach WHERE year < 1850").why("bus")
+    fitting = db.query("CONTEXTS coach FITTING bus WHERE year < 1850")
+    assert set(lines["context_id"]) == set(fitting["context_id"])
