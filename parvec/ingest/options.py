@@ -86,7 +86,13 @@ class IngestOptions:
         names = self.columns.split(",") if isinstance(self.columns, str) else self.columns
         columns = tuple(name.strip().lower() for name in names) if names else None
         return ReadOptions(
-            text.language, self.input_format, layout, self.text_column, self.encoding, columns
+            text.language,
+            self.input_format,
+            layout,
+            self.text_column,
+            self.encoding,
+            columns,
+            text.rules,
         )
 
 

@@ -34,7 +34,7 @@ from parvec.store.engine import working_connection
 from parvec.store.files import read_frame
 from parvec.store.manifest import Batch, Manifest, Model
 from parvec.store.writer import Writer
-from parvec.text.readers import find_sources
+from parvec.text.sources import find_sources
 
 _REBUILT = (*MODEL_FILES, *FROM_VECTORS, "words", "fillers")  # by --retrain
 
@@ -58,7 +58,10 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
     extended, counts = None, None
     if sources:
         spool = spool_documents(
-            read_sources(sources, reading, writer.scratch, jobs), writer.scratch, jobs.share
+            read_sources(sources, reading, writer.scratch, jobs),
+            writer.scratch,
+            jobs.share,
+            reading.rules,
         )
         extended, _ = add_text(writer, manifest, spool, limit, jobs, options.keep_duplicates)
     if extended:
@@ -109,7 +112,13 @@ def add_text(
         return None, ids
     first_sentence = manifest.rows("sentences")
     files = write_segments(
-        spool, ids, tokenizer_of(manifest), first_sentence, manifest.tokens, jobs
+        spool,
+        ids,
+        tokenizer_of(manifest),
+        first_sentence,
+        manifest.tokens,
+        writer.paths("words")[0],
+        jobs,
     )
     if not files:
         raise ParvecError("found no text in the input")

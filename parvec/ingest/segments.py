@@ -11,15 +11,25 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from parvec.ingest.spool import Spool
+from parvec.ingest.mending import settle_hyphens
+from parvec.ingest.spool import Chunk, Spool
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
 from parvec.progress import Progress, log
 from parvec.store.files import new_path, write_table
 from parvec.store.manifest import File
 from parvec.text.files import Source
+from parvec.text.hyphens import mended
 from parvec.text.sentences import MAX_SENTENCE, split_sentences
 from parvec.text.tokens import MAX_TOKEN, Tokenizer, lacks_spaces
+
+
+@dataclass(frozen=True)
+class _Task:
+    chunk: Chunk
+    document_ids: Array  # of the chunk's documents; -1 for one that the store has
+    tokenizer: Tokenizer
+    spellings: dict[str, str]  # of the words that a line's end broke
 
 
 @dataclass(frozen=True)
@@ -37,10 +47,14 @@ def write_segments(
     tokenizer: Tokenizer,
     first_sentence: int,
     first_token: int,
+    stored_words: Path,
     jobs: Jobs,
 ) -> list[File]:
+    spellings = {}
+    if tokenizer.rules > 1:
+        spellings = settle_hyphens(spool.chunks, stored_words, tokenizer.language, jobs)
     tasks = [
-        (chunk.path, chunk.first_document, ids, tokenizer)
+        _Task(chunk, ids, tokenizer, spellings.get(chunk.path, {}))
         for chunk in spool.chunks
         if (ids := document_ids[chunk.first_document : chunk.last_document + 1]).max() >= 0
     ]
@@ -69,11 +83,19 @@ def write_segments(
     return files
 
 
-def _tokenise(task: tuple[Path, int, Array, Tokenizer]) -> _Tokenised:
-    path, first_document, document_ids, tokenizer = task
+def _tokenise(task: _Task) -> _Tokenised:
+    path, tokenizer = task.chunk.path, task.tokenizer
     passages = pl.DataFrame(pq.ParquetFile(path).read())
-    ids = document_ids[passages["document"].to_numpy() - first_document]
+    ids = task.document_ids[passages["document"].to_numpy() - task.chunk.first_document]
     passages = passages.with_columns(document_id=ids).filter(ids >= 0)
+    if task.chunk.has_breaks:
+        texts = passages["text"]
+        whole = (
+            mended(texts, task.spellings)
+            if tokenizer.rules > 1
+            else texts.str.replace_all("\n", " ")
+        )
+        passages = passages.with_columns(whole.zip_with(passages["tokens"].is_null(), texts))
     sentences = _sentences(passages, tokenizer.language)
     del passages
     tokens = _tokens(sentences, tokenizer)
@@ -128,11 +150,31 @@ def _tokens(sentences: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
     tokens = tokenizer.split_all(plain).with_columns(lemma=untagged, pos=untagged)
     if marked.any():
         own = sentences.select("tokens", sentence=pl.int_range(pl.len())).filter(marked)
-        own = own.explode("tokens").unnest("tokens")
+        own = own.explode("tokens").drop_nulls().unnest("tokens")
         lemmas = {lemma: tokenizer.word(lemma) for lemma in own["lemma"].drop_nulls().unique()}
         own = own.with_columns(pl.col("lemma").replace(lemmas)).select(tokens.columns)
-        tokens = pl.concat([tokens, own]).sort("sentence", maintain_order=True)
+        between = _between(own, sentences["text"], marked, tokenizer)
+        tokens = pl.concat([tokens, own, between.with_columns(lemma=untagged, pos=untagged)])
+        tokens = tokens.sort("sentence", "start", maintain_order=True)
     return tokens.cast({"start": pl.Int32, "end": pl.Int32}).rechunk()
+
+
+def _between(
+    own: pl.DataFrame, texts: pl.Series, marked: pl.Series, tokenizer: Tokenizer
+) -> pl.DataFrame:
+    """The tokens of the text that marked tokens leave uncovered."""
+    length = texts.str.len_chars().cast(pl.Int64)
+    ends = pl.select(sentence=pl.int_range(len(texts)), start=length, end=length).filter(marked)
+    covered = pl.col("end").cum_max().shift(fill_value=0).over("sentence")
+    spans = pl.concat([own.select(ends.columns), ends]).with_columns(covered=covered)
+    gaps = spans.filter(pl.col("start") > pl.col("covered"))
+    stretches = texts[gaps["sentence"]].str.slice(gaps["covered"], gaps["start"] - gaps["covered"])
+    inked = stretches != " "
+    found = tokenizer.split_all(stretches.filter(inked))
+    places = gaps.filter(inked)[found["sentence"]]
+    return found.with_columns(
+        pl.col("start", "end") + places["covered"], sentence=places["sentence"]
+    )
 
 
 def _write(task: tuple[_Tokenised, int, int]) -> list[File]:

@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,10 +18,12 @@ import pyarrow.parquet as pq
 from parvec.jobs import Jobs
 from parvec.progress import Progress, counted, log
 from parvec.store.files import new_path
+from parvec.text.archives import ARCHIVES
 from parvec.text.documents import Document, Passage, ReadOptions
 from parvec.text.files import COMPRESSIONS, Source
 from parvec.text.readers import read_documents
 from parvec.text.sentences import MAX_SENTENCE
+from parvec.text.sources import in_archive
 
 _TOKEN = pa.struct(
     {"form": pa.string(), "start": pa.int64(), "end": pa.int64()}
@@ -44,6 +47,7 @@ class Chunk:
     path: Path
     first_document: int
     last_document: int
+    has_breaks: bool  # words broken at a line's end
 
 
 @dataclass
@@ -63,9 +67,14 @@ def read_sources(
     with Progress("Reading files", len(sources)) as progress:
         files = (_as_file(source, scratch) for source in sources)
         for source in jobs.map(partial(_unpacked, scratch), files):
-            yield source, read_documents(source, options)
-            if source.path.parent == scratch:
-                source.path.unlink()
+            members = [source]
+            if source.suffix in ARCHIVES:
+                members = in_archive(source, options, partial(new_path, scratch))
+            for member in members:
+                yield member, read_documents(member, options)
+            for copy in {member.path for member in [source, *members]}:
+                if copy.parent == scratch:
+                    copy.unlink()
             progress.advance()
 
 
@@ -82,23 +91,26 @@ def _unpacked(scratch: Path, source: Source) -> Source:
     """Decompressing is most of the work of reading, so other cores do it a few files ahead."""
     if source.path.suffix not in COMPRESSIONS or source.path.stat().st_size > _UNPACKED_AHEAD:
         return source
+    if source.suffix in ARCHIVES:  # its limit goes by its packed size
+        return source
     with source.binary() as packed, (copy := new_path(scratch)).open("wb") as file:
         shutil.copyfileobj(packed, file, 1 << 20)
     return replace(source, path=copy)
 
 
 def spool_documents(
-    inputs: Iterable[tuple[Source, Iterable[Document]]], scratch: Path, memory: int
+    inputs: Iterable[tuple[Source, Iterable[Document]]], scratch: Path, memory: int, rules: int
 ) -> Spool:
     spool = Spool(new_path(scratch))
     limit = min(memory // _BYTES_PER_CHARACTER, _LARGEST_CHUNK)
     passages: list[tuple[Any, ...]] = []
     documents: list[tuple[Any, ...]] = []
-    size = 0
+    size, left_out = 0, Counter[str]()
 
     def flush() -> None:
         if passages:
-            chunk = Chunk(new_path(scratch), passages[0][0], passages[-1][0])
+            has_breaks = any("\n" in passage[2] for passage in passages)
+            chunk = Chunk(new_path(scratch), passages[0][0], passages[-1][0], has_breaks)
             pq.write_table(_table(passages, _PASSAGES), chunk.path, compression="lz4")
             spool.chunks.append(chunk)
         if documents:
@@ -114,8 +126,7 @@ def spool_documents(
                 digest, has_text = hashlib.sha256(metadata.encode()), False
                 for passage in document.passages:
                     text = _checked(source, passage)
-                    # Without white space, so that the same text laid out otherwise is the same.
-                    digest.update(text.encode().translate(None, b" \t\n"))
+                    digest.update(_without_layout(text, rules))
                     passages.append((spool.count, source.name, text, *passage[1:]))
                     has_text = True
                     size += 100 + len(text) * (3 if passage.tokens else 1)
@@ -125,6 +136,8 @@ def spool_documents(
                     if size > limit:
                         flush()
                         size = 0
+                if document.left_out:
+                    left_out += document.left_out
                 if has_text:
                     documents.append((spool.count, file, source.name, digest.hexdigest(), metadata))
                     spool.count += 1
@@ -136,7 +149,18 @@ def spool_documents(
             elif empty:
                 log.warning("%s: skipped %s with no text", source.name, counted(empty, "record"))
         flush()
+    if left_out:
+        amounts = (f"{counted(words, 'word')} of {rule}" for rule, words in left_out.most_common())
+        log.info("left out %s", "; ".join(amounts))
     return spool
+
+
+def _without_layout(text: str, rules: int) -> bytes:
+    """What a digest takes of a passage, so that the same text laid out otherwise is the same."""
+    data = text.encode()
+    if rules == 1:
+        return data.translate(None, b" \t\n")
+    return b" ".join(data.split()) + b" "
 
 
 def _checked(source: Source, passage: Passage) -> str:

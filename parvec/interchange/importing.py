@@ -128,7 +128,9 @@ def _load_text(
         pending.clear()
 
     with pq.ParquetWriter(listed, _LISTED) as file, Progress("Reading vectors"):
-        spool = spool_documents(((s, documents(s)) for s in sources), writer.scratch, jobs.share)
+        spool = spool_documents(
+            ((s, documents(s)) for s in sources), writer.scratch, jobs.share, manifest.text.rules
+        )
         flush()
     extended, ids = add_text(writer, manifest, spool, 1, jobs)
     if extended is None:

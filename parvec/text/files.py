@@ -1,5 +1,6 @@
 """Opens a user's file, compressed or not, and names it when it cannot be read."""
 
+import codecs
 import io
 import json
 import lzma
@@ -7,7 +8,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Self
@@ -15,6 +16,7 @@ from typing import IO, Self
 from xopen import xopen
 
 from parvec.errors import ParvecError
+from parvec.shell import command
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 100_000_000  # characters in one record; plain text is read in pieces and has no limit
@@ -29,6 +31,8 @@ class Source:
     encoding: str | None = None
     errors: str = "strict"
     folder: Path | None = None  # the folder that the user gave, if the file was found in one
+    found: bool = False  # in a folder or an archive, not named by the user
+    among_others: bool = False  # the same options apply to other files
 
     @classmethod
     def of(cls, path: str | Path, encoding: str | None = None) -> Self:
@@ -56,7 +60,7 @@ class Source:
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise self.error(f"cannot be read ({error.strerror})") from error
         except Exception as error:
-            if not _is_damage(error):
+            if not is_damage(error):
                 raise
             raise self.error(f"the archive is damaged or cut off ({error})") from error
 
@@ -74,10 +78,28 @@ class Source:
             except UnicodeError as error:
                 if b"\0" in head:
                     raise self.not_text() from error
-                raise self.error(
-                    f"the text is not {self.encoding or 'UTF-8'}",
-                    hint="name its encoding, as in --encoding cp1252, or save it as UTF-8",
-                ) from error
+                reason = f"the text is not {self.encoding or 'UTF-8'}"
+                raise self.error(reason, hint=self._encoding_hint()) from error
+
+    def _encoding_hint(self) -> str:
+        if not self.among_others:
+            return "name its encoding, as in --encoding cp1252, or save it as UTF-8"
+        alone = command("parvec", "ingest", self.name, "--encoding", "cp1252")
+        return (
+            "save it as UTF-8, or name its encoding. --encoding applies to every file, so if the "
+            f"others differ, ingest this one alone, and then the others without it: {alone}"
+        )
+
+    def declaring(self, encoding: str | None) -> Self:
+        """The source in the encoding that its content declares, unless the user named one."""
+        try:
+            name = codecs.lookup(encoding or "").name
+            b"<>".decode(name)
+        except (LookupError, UnicodeError):
+            return self
+        # As in browsers: such pages are really Windows's, and one legible as ASCII is not UTF-16.
+        meant = {"ascii": "cp1252", "iso8859-1": "cp1252", "utf-16": None, "utf-8": None}
+        return replace(self, encoding=self.encoding or meant.get(name, name))
 
     def too_long(self, what: str, limit: int, line: int | None) -> ParvecError:
         return self.error(
@@ -89,7 +111,7 @@ class Source:
     def not_text(self) -> ParvecError:
         return self.error(
             "this is a PDF, office or other binary file, not text",
-            hint="save or convert it as plain text or CSV",
+            hint="give it the extension of its kind, such as .pdf or .docx, or save it as plain text",
         )
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -100,7 +122,7 @@ class Source:
                     raise self.not_text()
                 if len(line) == MAX_LINE:
                     raise self.too_long("record", MAX_LINE, number)
-                yield number, line.removesuffix("\n")
+                yield number, line.removesuffix("\n").removeprefix("\ufeff" * (number == 1))
 
 
 def decoded(data: bytes) -> str:
@@ -108,7 +130,7 @@ def decoded(data: bytes) -> str:
     return data.decode(json.detect_encoding(data), "surrogateescape")
 
 
-def _is_damage(error: Exception) -> bool:
+def is_damage(error: Exception) -> bool:
     # Each decompressor has an error class of its own; gzip and bzip2 raise OSError with no errno.
     return (
         isinstance(error, EOFError | lzma.LZMAError | zlib.error)

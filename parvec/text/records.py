@@ -1,38 +1,40 @@
-"""Files with a document a record: JSON Lines, CSV, TSV and Parquet."""
+"""Files with a document a record: JSON, CSV, TSV, Parquet and workbooks."""
 
 import io
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from parvec.text.documents import Document, ReadOptions, number_or_text
 from parvec.text.files import Source
+from parvec.text.json_files import json_objects
 from parvec.text.plain import field_passages
-from parvec.text.tables import column_name, find_table
+from parvec.text.spreadsheets import WORKBOOKS, sheet_tables
+from parvec.text.tables import TITLES, Table, column_name, find_table
 
 Record = tuple[int, dict[str, Any]]
-_TEXT_HINT = "name the column that holds the text with --text-column"
+JSON = (".jsonl", ".ndjson", ".json")
+_TEXT_HINT = (
+    "name the column that holds the text with --text-column; "
+    "if the table only describes other files, give it with --metadata"
+)
+
+
+def table_records(source: Source, keys: Sequence[str], hint: str) -> Iterator[Record]:
+    """The records of any kind of table. Where it has a header, that names one of `keys`."""
+    if source.suffix in JSON:
+        return json_records(source)
+    if source.suffix == ".parquet":
+        return parquet_records(source)
+    if source.suffix in WORKBOOKS:
+        return chain.from_iterable(sheet_tables(source, keys, hint, Counter()))
+    return _typed(find_table(source, keys, hint, any), set(map(column_name, keys)))
 
 
 def json_records(source: Source) -> Iterator[Record]:
-    for number, line in source.lines():
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line.lstrip("\ufeff"), parse_constant=lambda _: None)
-            if "\\ud" in line or "\\uD" in line:
-                json.dumps(record, ensure_ascii=False).encode()  # half of a surrogate pair
-        except (ValueError, RecursionError) as error:
-            reason = error.msg if isinstance(error, json.JSONDecodeError) else "unreadable value"
-            raise source.error(
-                f"the record is not valid JSON ({reason})",
-                number,
-                "JSON Lines has one whole object on each line",
-            ) from error
-        if not isinstance(record, dict):
-            raise source.error("the record is not a JSON object", number)
-        yield number, _named(source, number, record)
+    return ((number, _named(source, number, record)) for number, record in json_objects(source))
 
 
 def _named(source: Source, number: int | None, record: dict[str, Any]) -> dict[str, Any]:
@@ -68,23 +70,37 @@ def read_parquet(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 def read_delimited(source: Source, options: ReadOptions) -> Iterator[Document]:
     table = find_table(source, [options.text_column], _TEXT_HINT)
+    table.warn_of_doubts()
+    titles = Counter({TITLES: len(re.findall(r"\w+", "".join(table.above)))})
     text = column_name(options.text_column)
-    # A column is numeric only if all of its cells are, so that a code such as 007 keeps its form.
-    types: dict[str, Callable[[str], Any]] = {text: str}
+    records = ((number, {text: ""} | row) for number, row in _typed(table, [text]))
+    return _documents(source, records, options, titles)
+
+
+def read_workbook(source: Source, options: ReadOptions) -> Iterator[Document]:
+    text, titles = column_name(options.text_column), Counter[str]()
+    for rows in sheet_tables(source, [options.text_column], _TEXT_HINT, titles):
+        records = ((number, row | {text: str(row.get(text, ""))}) for number, row in rows)
+        yield from _documents(source, records, options, titles)
+
+
+def _typed(table: Table, keys: Collection[str]) -> Iterator[Record]:
+    """A column is numeric only if all of its cells are, so that a code such as 007 keeps its form.
+
+    The columns `keys` stay text. So does a row with none of them, such as one of totals or units.
+    """
+    types: dict[str, Callable[[str], Any]] = dict.fromkeys(keys, str)
     point = "[.,]" if table.delimiter == ";" else r"\."  # semicolons go with decimal commas
     for _, row in table:
-        for name, cell in row.items() if text in row else ():  # not a row of totals or units
+        for name, cell in () if row.keys().isdisjoint(keys) else row.items():
             if types.get(name) is not str:
                 kind = _cell_type(cell, point)
                 types[name] = types.get(name, int) if kind is int else kind
-    records = (
-        (
-            number,
-            {name: types[name](cell) for name, cell in row.items()} if text in row else {text: ""},
-        )
-        for number, row in table
-    )
-    return _documents(source, records, options)
+    for number, row in table:
+        if row.keys().isdisjoint(keys):
+            yield number, row
+        else:
+            yield number, {name: types[name](cell) for name, cell in row.items()}
 
 
 def _cell_type(cell: str, point: str) -> Callable[[str], Any]:
@@ -99,8 +115,12 @@ def _real(cell: str) -> float:
 
 
 def _documents(
-    source: Source, records: Iterable[Record], options: ReadOptions
+    source: Source,
+    records: Iterable[Record],
+    options: ReadOptions,
+    titles: Counter[str] | None = None,
 ) -> Iterator[Document]:
+    """The words of any `titles` are counted with the first document."""
     column = column_name(options.text_column)
     for number, record in records:
         if column not in record:
@@ -109,4 +129,8 @@ def _documents(
         text = record.pop(column)
         if not isinstance(text, str | None):
             raise source.error(f'the field "{column}" is not text', number, _TEXT_HINT)
-        yield Document(record, field_passages(text or "", number, options))
+        left_out = Counter[str]()
+        if titles:
+            left_out += titles
+            titles.clear()
+        yield Document(record, field_passages(text or "", number, options, left_out), left_out)

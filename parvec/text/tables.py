@@ -2,26 +2,29 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 
+from parvec.progress import counted, log
 from parvec.text.files import MAX_LINE, Source
 
 _DELIMITERS = ",\t;|"
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
+TITLES = "titles above headers"  # a rule under which words are left out
 
 Row = tuple[int, list[str]]
 
 
 def column_name(header: str) -> str:
-    return re.sub(r"\s+", "_", header.strip().lower())
+    return "_".join(header.lower().split())
 
 
 def rows(source: Source, delimiter: str) -> Iterator[Row]:
     """The line number and trimmed cells of every row that is not empty."""
     # Spreadsheets quote the cells of tab-separated files, but most programs do not.
-    quoted = delimiter != "\t" or _quotes_pair_up(source)
+    quoted = delimiter != "\t" or _has_quoted_cells(source)
     csv.field_size_limit(MAX_LINE)
     reader = csv.reader(
         (line + "\n" for _, line in source.lines()),
@@ -41,20 +44,64 @@ def rows(source: Source, delimiter: str) -> Iterator[Row]:
         raise source.error(f"a quoted cell is broken ({error})", number) from error
 
 
-def _quotes_pair_up(source: Source) -> bool:
+def _has_quoted_cells(source: Source) -> bool:
+    """Whether a tab-separated file's quotation marks pair up, and no pair spans whole rows."""
     csv.field_size_limit(MAX_LINE)
+    tabs: set[int] = set()  # how many each line of the current row has
+
+    def lines() -> Iterator[str]:
+        for _, line in source.lines():
+            if line.strip():
+                tabs.add(line.count("\t"))
+            yield line + "\n"
+
     try:
-        for _ in csv.reader((line for _, line in source.lines()), delimiter="\t", strict=True):
-            pass
+        for cells in csv.reader(lines(), delimiter="\t", strict=True):
+            spans_lines = any("\n" in cell for cell in cells)
+            if spans_lines and len(tabs) == 1 and min(tabs) >= max(len(cells) - 1, 1):
+                return False
+            tabs.clear()
     except csv.Error:
         return False
     return True
 
 
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether the further lines of a cell all begin as its own row does, with a number."""
+    if len(cells) < 2 or not cells[0].isdigit():
+        return False
+    further = [line for cell in cells for line in cell.split("\n")[1:] if line]
+    return bool(further) and all(re.match(rf"\d+[{delimiter}]", line) for line in further)
+
+
 def commonest_delimiter(source: Source) -> str:
     """For a table that may have no header: the delimiter that most of its first lines hold."""
-    head = [line for _, line in islice(source.lines(), _HEADER_WITHIN)]
+    head = [line for _, line in islice(source.lines(), HEADER_WITHIN)]
     return max("\t;,| ", key=lambda delimiter: sum(delimiter in line for line in head))
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    names: list[str]
+    delimiter: str = ""
+
+    @property
+    def width(self) -> int:
+        """Up to the last column that has a name."""
+        return max(index for index, name in enumerate(self.names, 1) if name)
+
+
+def first_plausible(source: Source, candidates: Sequence[Header]) -> Header:
+    """The header, among rows that name the wanted columns: the first that is as wide as any.
+
+    A title may hold such a name but is narrower, and a row of data may hold one but comes later.
+    """
+    header = max(candidates, key=lambda candidate: candidate.width)
+    for name, count in Counter(filter(None, header.names)).items():
+        if count > 1:
+            raise source.error(f'two columns are named "{name}"', header.line)
+    return header
 
 
 @dataclass
@@ -65,10 +112,11 @@ class Table:
     delimiter: str
     header_line: int
     names: list[str]
+    above: list[str]  # the lines before the header
 
     def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
         for number, cells in rows(self.source, self.delimiter):
-            if number <= self.header_line or list(map(column_name, cells)) == self.names:
+            if number <= self.header_line or repeats_header(cells, self.names):
                 continue
             if any(cells[len(self.names) :]):
                 raise self.source.error(
@@ -79,33 +127,70 @@ class Table:
             named = zip(self.names, cells, strict=False)
             yield number, {name or f"column_{i}": c for i, (name, c) in enumerate(named, 1) if c}
 
+    def warn_of_doubts(self) -> None:
+        """Names what is valid, but may well be rows that were taken for something else."""
+        full, header_cells = 0, sum(map(bool, self.names))
+        for number, cells in rows(self.source, self.delimiter):
+            if number < self.header_line:
+                full += sum(map(bool, cells)) >= max(header_cells, 2)
+            elif _swallows_rows(cells, self.delimiter):
+                log.warning(
+                    "%s, line %d: a quote opens a cell that runs over what look like further rows; "
+                    "if they are rows, double the quote and put the cell in quotes",
+                    self.source.name,
+                    number,
+                )
+                break
+        if full:
+            log.warning(
+                "%s: took line %d for the header, and left out %s above it",
+                self.source.name,
+                self.header_line,
+                counted(full, "row"),
+            )
 
-def find_table(source: Source, needed: Sequence[str], hint: str | None = None) -> Table:
-    head = list(islice(source.lines(), _HEADER_WITHIN))
-    wanted = set(map(column_name, needed))
+
+def repeats_header(cells: Iterable[object], names: list[str]) -> bool:
+    pairs = zip_longest(cells, names, fillvalue="")
+    return all(column_name(str(cell)) == name for cell, name in pairs)
+
+
+def find_table(
+    source: Source,
+    needed: Sequence[str],
+    hint: str | None = None,
+    having: Callable[[Iterable[bool]], bool] = all,
+) -> Table:
+    """The table under a header that has `all` of the needed columns, or `any`."""
+    csv.field_size_limit(MAX_LINE)
+    head = [line + "\n" for _, line in islice(source.lines(), HEADER_WITHIN)]
+    wanted = list(map(column_name, needed))
     usual = "\t" if source.suffix in (".tsv", ".tab") else ","
-    found = [
-        Table(source, delimiter, number, names)
-        for number, line in head
-        for delimiter in usual + _DELIMITERS
-        if wanted <= set(names := _header(line, delimiter))
+    candidates = [
+        header
+        for delimiter in dict.fromkeys(usual + _DELIMITERS)
+        for header in _headers(head, delimiter)
+        if having(name in header.names for name in wanted)
     ]
-    if not found:
-        first = next((line for _, line in head if line.strip()), "")
+    if not candidates:
+        first = next((line.strip() for line in head if line.strip()), "")
+        names = (" and " if having is all else " or ").join(needed)
         raise source.error(
-            f"found no header with the column {' and '.join(needed)}; it starts {first[:80]!r}",
-            hint=hint,
+            f"found no header with the column {names}; it starts {first[:80]!r}", hint=hint
         )
-    table = max(found, key=lambda table: sum(map(bool, table.names)))
-    for name in filter(None, table.names):
-        if table.names.count(name) > 1:
-            raise source.error(f'two columns are named "{name}"', table.header_line)
-    return table
+    # A row of text, cut at commas that are not the table's delimiter, can be wider than its header.
+    earliest = min(candidates, key=lambda header: (header.line, -header.width))
+    if earliest.width > 1:
+        candidates = [header for header in candidates if header.delimiter == earliest.delimiter]
+    header = first_plausible(source, sorted(candidates, key=lambda header: header.line))
+    return Table(source, header.delimiter, header.line, header.names, head[: header.line - 1])
 
 
-def _header(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-    return [column_name(cell) for cell in cells]
+def _headers(head: list[str], delimiter: str) -> Iterator[Header]:
+    """Each row as if it were the header. A cell may have several lines."""
+    for index in range(len(head)):
+        cells = next(csv.reader(head[index:], delimiter=delimiter, skipinitialspace=True))
+        yield Header(index + 1, [column_name(cell) for cell in cells], delimiter)
 
 
 def read_word_list(source: Source) -> list[str]:
@@ -113,7 +198,7 @@ def read_word_list(source: Source) -> list[str]:
     delimiter = commonest_delimiter(source).replace(" ", "\t")  # a space is part of a phrase
     table = [cells for _, cells in rows(source, delimiter)]
     column = 0
-    for index, cells in enumerate(table[:_HEADER_WITHIN]):
+    for index, cells in enumerate(table[:HEADER_WITHIN]):
         names = [column_name(cell) for cell in cells]
         # In a list of one column, "word" below the first row is simply one of the words.
         if "word" in names and (

@@ -9,34 +9,12 @@ from functools import lru_cache
 import polars as pl
 
 from parvec.text.documents import Token
+from parvec.text.letters import plain_letters
+from parvec.text.patterns import GAP, RULES
 
 MAX_TOKEN = 10_000  # characters
 
-# The engine has no look-around, so an apostrophe at which a word splits is first overwritten with
-# a marker. Unicode keeps these two code points for such internal use.
-_OPENS, _CLOSES = "\ufdd0", "\ufdd1"
-_LETTER = r"[\p{L}\p{N}\p{M}\u{200c}\u{200d}\u{ad}]"
-_GAP = r"\s\p{Cc}\p{Cf}"
-_TOKEN = "|".join(
-    [
-        rf"\d+(?:[.,:]\d+)+{_LETTER}*",
-        r"(?:\p{L}\.){2,}",  # U.S.
-        rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:['’ʼ\-‐‑]{_LETTER}+)*{_CLOSES}?",
-        rf"{_OPENS}[sS]",
-        r"_+|-+|\.+",
-        rf"[^{_GAP}]\p{{M}}*",
-    ]
-)
-_POSSESSIVE = (r"([\p{L}\p{N}\p{M}.])['’ʼ]([sS])\b", f"${{1}}{_OPENS}${{2}}")
-_ELISION = (
-    r"(?i)\b([cdjlmnst]|\p{L}*qu|un|all|dall|dell|nell|sull|quest)['’ʼ](\p{L})",
-    f"${{1}}{_CLOSES}${{2}}",
-)
-_SPLITS = {"en": _POSSESSIVE, "fr": _ELISION, "it": _ELISION, "ca": _ELISION}
-_SAME = str.maketrans(
-    {"’": "'", "‘": "'", "ʼ": "'", "“": '"', "”": '"', "‐": "-", "‑": "-", " ": "_", "\xad": None}
-    | {_OPENS: "'", _CLOSES: "'"}
-)
+_SAME = {version: str.maketrans(rules.same) for version, rules in RULES.items()}
 _CLITIC = re.compile(r"(?i)(.+?)(n['’]t|['’](?:s|m|d|re|ve|ll))|(can)(not)")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 
@@ -49,18 +27,26 @@ class Tokenizer:
     rules: int = 2
 
     def word(self, form: str) -> str:
-        """The word that a token counts as: lower case, composed, with plain quotes and hyphens."""
+        """The word that a token counts as: lower case, composed, with plain letters and marks."""
         if not self.keep_case:
             if self.language in ("tr", "az"):
                 form = form.replace("I", "ı").replace("İ", "i")
             form = form.lower()
-        return unicodedata.normalize("NFC", form.translate(_SAME)) or form
+        if form.isascii():
+            return form.replace(" ", "_")
+        word = form.translate(_SAME[self.rules])
+        if self.rules > 1:
+            word = plain_letters(word).replace(" ", "_")
+        return unicodedata.normalize("NFC", word) or form
 
     def split_all(self, texts: pl.Series) -> pl.DataFrame:
         """A row a token: the index of its `sentence`, its `form`, `start` and `end`."""
-        pattern = rf"[{_GAP}]*[^{_GAP}]\S*" if self.tokenized else rf"[{_GAP}]*(?:{_TOKEN})"
-        if not self.tokenized and self.language in _SPLITS:
-            texts = texts.str.replace_all(*_SPLITS[self.language])
+        rules = RULES[self.rules]
+        token = rf"[^{GAP}]\S*" if self.tokenized else "|".join(rules.tokens)
+        pattern = rf"[{GAP}]*(?:{token})"
+        if not self.tokenized:
+            for marking in rules.markings.get("", []) + rules.markings.get(self.language, []):
+                texts = texts.str.replace_all(*marking)
         # Each match takes the gap before its token, so the matches' lengths add up to offsets.
         matches = texts.str.extract_all(pattern)
         counts = matches.list.len().to_numpy().astype("int64")
@@ -69,7 +55,7 @@ class Tokenizer:
         )
         forms = pieces.str.strip_chars_start()
         if texts.str.contains(r"[\p{Cc}\p{Cf}--\s]").any():
-            forms = forms.str.replace(rf"^[{_GAP}]+", "")
+            forms = forms.str.replace(rf"^[{GAP}]+", "")
         sentence = pl.int_range(len(texts), eager=True).to_numpy().repeat(counts)
         lengths = pieces.str.len_chars().to_numpy().astype("int64")
         ends = lengths.cumsum()

@@ -319,10 +319,10 @@ def test_a_file_with_no_line_break_is_read_in_bounded_memory():
 
 def test_a_folder_skips_and_counts_other_files(ingested, caplog):
     Path("in/deep").mkdir(parents=True)
-    for name in ("b.txt", "deep/a.TXT", "c.pdf", "d.png", ".hidden.txt"):
+    for name in ("b.txt", "deep/a.TXT", "c.odp", "d.png", ".hidden.txt"):
         Path("in", name).write_text(f"This is {name}")
     assert sentences(ingested("in")) == ["This is b.txt", "This is deep/a.TXT"]
-    assert "skipped 2 files of other kinds (.pdf, .png)" in caplog.text
+    assert "skipped 2 files of other kinds (.odp, .png): in/c.odp, in/d.png" in caplog.text
 
 
 def test_standard_input(ingested, monkeypatch):
