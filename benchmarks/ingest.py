@@ -1,8 +1,15 @@
 """How ingest grows with its corpus."""
 
+import csv
+import json
+import os
+import shutil
+from itertools import islice
+
+import numpy as np
 from xopen import xopen
 
-from benchmarks.bench import benchmark
+from benchmarks.bench import PARVEC, benchmark, cpu_timed, run
 from benchmarks.stages import measure
 
 
@@ -41,3 +48,70 @@ def small_memory(bench):
     for name, stage in measure("ingest", *bench.wikipedia, *options).items():
         yield f"{name}: {stage['seconds']:.1f} s, {stage['memory'] / 1e9:.2f} GB"
     bench.fresh("staged")
+
+
+def _write_records(path, sentences, numbers):
+    """A sentence each, with four fields."""
+    with path.open("w", encoding="utf-8") as file:
+        for number in numbers:
+            fields = {"id": f"r{number}", "year": 1800 + number % 200, "author": f"a{number % 999}"}
+            fields["seen"] = f"2020-01-{1 + number % 28:02}T10:00:00"
+            file.write(json.dumps(fields | {"text": sentences[number % len(sentences)]}) + "\n")
+    return path
+
+
+def _short_sentences(bench, count):
+    with xopen(bench.wikipedia[0], encoding="utf-8") as file:
+        pieces = (piece for line in file for piece in line.strip().split(". "))
+        return list(islice((piece for piece in pieces if 20 < len(piece) < 150), count))
+
+
+def _ingest(release, *arguments):
+    """CPU seconds, seconds and memory. `release` is the folder of another parvec, or None."""
+    place = {} if release is None else {"cwd": release, "env": os.environ | {"PYTHONPATH": ""}}
+    cpu, (seconds, memory) = cpu_timed(run, *PARVEC, "ingest", *map(str, arguments), **place)
+    return cpu, seconds, memory
+
+
+def _add_one(bench, release, memory):
+    sizes = bench.size((50_000, 500_000), (20, 200))
+    sentences = _short_sentences(bench, sizes[1])
+    record = _write_records(bench.work / "one.jsonl", ["The coach left for Zzyzx."], [sizes[1]])
+    stores = [bench.work / f"records-{size}{'-peer' if release else ''}" for size in sizes]
+    for size, store in zip(sizes, stores, strict=True):
+        if not store.exists():
+            records = _write_records(bench.work / "records.jsonl", sentences, range(size))
+            _ingest(release, records, "--store", store, "--lazy")
+
+    def add_to(store):
+        skipped = shutil.ignore_patterns("*.lock")
+        copy = shutil.copytree(store, bench.fresh("added"), ignore=skipped, copy_function=os.link)
+        return _ingest(release, record, "--store", copy, "--lazy", "--memory", memory)
+
+    rounds = [[add_to(store) for store in stores] for _ in range(bench.size(5, 1))]
+    small, large = np.median(rounds, axis=0)
+    return (
+        f"{small[0]:.2f} and {large[0]:.2f} CPU seconds, {large[0] / small[0]:.2f} times; "
+        f"{large[1] / small[1]:.2f} times by the clock; {large[2] / 1e6:.0f} MB"
+    )
+
+
+@benchmark
+def one_record(bench):
+    """the command that adds one record to a lazy store of 50,000 documents, and of 500,000"""
+    yield f"with --memory 500MB: {_add_one(bench, None, '500MB')}"
+    yield f"release 1, with --memory 4GB: {_add_one(bench, bench.peer('release_1'), '4GB')}"
+
+
+@benchmark
+def wide_table(bench):
+    """a CSV file of 2,500 rows with 1,000 fields, numbers and words, under --memory 500MB"""
+    rows, fields = bench.size((2_500, 1_000), (20, 10))
+    with (path := bench.work / "wide.csv").open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file)
+        table.writerow(["text", *(f"field_{field}" for field in range(fields))])
+        for row, text in enumerate(_short_sentences(bench, rows)):
+            table.writerow([text, *(f"{'w' * (f % 2)}{row * f}" for f in range(fields))])
+    store = bench.fresh("wide")
+    cpu, _, memory = _ingest(None, path, "--store", store, "--lazy", "--memory", "500MB")
+    yield f"{cpu:.1f} CPU seconds, {memory / 1e6:.0f} MB"

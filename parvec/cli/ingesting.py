@@ -67,7 +67,8 @@ _on = click.option(
 @click.option(
     "--input-format",
     metavar="NAME",
-    help="text, jsonl, csv, tsv, parquet, conllu, vertical or tei. [default: by extension]",
+    help="text, jsonl, csv, tsv, parquet, conllu, vertical, tei, docx, pdf, html, markdown, epub "
+    "or excel. [default: by extension]",
 )
 @click.option(
     "--layout",

@@ -33,8 +33,8 @@ MAX_FIELDS = 1_000
 _BASE = SCHEMAS["documents"].append(pa.field("_wording", pa.uint64()))
 _OURS = {*_BASE.names, "_file", "_position", "file_index", "file_row_number"}
 _KEYS = b"parvec.fields"  # in a file's footer: the JSON key of each typed column
-_BATCH_ROWS = 500  # held as Python objects, with up to MAX_FIELDS values each
-_GROUP_BYTES = 12_000_000
+_BATCH_ROWS = 250  # held as Python objects, with up to MAX_FIELDS values each
+_GROUP_BYTES = 8_000_000
 _SMALL_FILE = 100_000  # bytes; the next ingest's rows join such a file
 
 Rows = Callable[[], Iterator[pa.Table]]  # batches of the base columns, each time that it is called

@@ -2,16 +2,14 @@
 
 import json
 import unicodedata
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from parvec.ingest.fields import text_of
 from parvec.progress import counted, log, some_of
-from parvec.text.documents import number_or_text
 from parvec.text.files import Source
-from parvec.text.records import Record, json_records, parquet_records
-from parvec.text.tables import column_name, find_table
+from parvec.text.records import table_records
+from parvec.text.tables import column_name
 
 FILE_COLUMNS = ("file", "filename", "file_name", "path", "source")
 _HINT = "head the column of file names `file`, or name the field to match by with --on"
@@ -31,17 +29,6 @@ def key_text(value: Any) -> str:
     """7, 7.0 and "7" are one key."""
     whole = isinstance(value, float) and value.is_integer()
     return unicodedata.normalize("NFC", text_of(int(value) if whole else value)).strip()
-
-
-def table_records(source: Source, keys: Sequence[str], hint: str) -> Iterator[Record]:
-    if source.suffix in (".jsonl", ".ndjson", ".json"):
-        return json_records(source)
-    if source.suffix == ".parquet":
-        return parquet_records(source)
-    return (
-        (line, {name: cell if name in keys else number_or_text(cell) for name, cell in row.items()})
-        for line, row in find_table(source, keys[:1], hint)
-    )
 
 
 @dataclass

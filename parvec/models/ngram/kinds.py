@@ -65,7 +65,7 @@ class Estimated(_Indexed):
             return None
         return (
             "this corpus is small for an n-gram model; a masked model gives much better paraphrases:\n"
-            "  parvec ingest --retrain --lm FacebookAI/roberta-base   (it needs the neural extra)"
+            "  parvec ingest --retrain --lm FacebookAI/roberta-base"
         )
 
 
