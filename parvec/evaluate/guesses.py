@@ -26,6 +26,12 @@ def best_first(
     return best.sort("score", "word", descending=[True, False]).select("word", "score").rows()
 
 
+def best_forms(target: str, scores: pl.DataFrame, top: int) -> list[str]:
+    """Words as they would stand in the sentence, without the target itself."""
+    words = (word for word, _ in best_first(scores, 10 * top + 50, CLASSES) if word[0].isalpha())
+    return [word for word in dict.fromkeys(map(str.lower, words)) if word != target.lower()][:top]
+
+
 def best_lemmas(
     item: Item, target: str, scores: pl.DataFrame, top: int, language: str
 ) -> list[str]:

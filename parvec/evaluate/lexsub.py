@@ -1,4 +1,4 @@
-"""Lexical substitution: the measures of SemEval-2007, CoInCo and SWORDS."""
+"""Lexical substitution: the measures of SemEval-2007, CoInCo, SWORDS and TSAR."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ Measures = dict[str, float]
 
 @dataclass
 class Answer:
-    guesses: list[str]  # lemmas, best first, any number; made without sight of the candidates
+    guesses: list[str]  # best first, any number; made without sight of the candidates
     scores: dict[str, float]  # of those candidates that have one
 
 
@@ -48,6 +48,9 @@ def ranked_candidates(case: Case, answer: Answer) -> list[str]:
 
 def score_case(case: Case, answer: Answer) -> Measures:
     """The measures that are defined for this item, as shares."""
+    if case.wants_forms:
+        right = [guess.lower() in case.gold for guess in answer.guesses]
+        return {"P@1": any(right[:1]), "hit@3": any(right[:3])}
     from scipy.stats import kendalltau
 
     measures: Measures = {}
@@ -96,17 +99,18 @@ def summarise(cases: Sequence[Case], answers: Sequence[Answer], skipped: Counter
     scores = list(map(score_case, cases, answers))
     measures = {
         name: 100 * fmean(values)
-        for name in ("best", "best-mode", "oot", "oot-mode", "P@1", "GAP", "tau-b")
+        for name in ("best", "best-mode", "oot", "oot-mode", "P@1", "hit@3", "GAP", "tau-b")
         if (values := [score[name] for score in scores if name in score])
     }
     if any(case.votes for case in cases):
         for name, share in (("acceptable", 0.5001), ("conceivable", 0.1)):
             measures[f"F10-{name}"] = 100 * f10(cases, answers, share, lenient=False)
             measures[f"F10-{name}-lenient"] = 100 * f10(cases, answers, share, lenient=True)
+    due = [score for case, score in zip(cases, scores, strict=True) if not case.wants_forms]
     skipped = skipped + Counter(
         {
-            "from best and oot, one response": sum("best" not in score for score in scores),
-            "from GAP, no single-word gold": sum("GAP" not in score for score in scores),
+            "from best and oot, one response": sum("best" not in score for score in due),
+            "from GAP, no single-word gold": sum("GAP" not in score for score in due),
         }
     )
     return (

@@ -1,16 +1,17 @@
-"""The items of SemEval-2007, CoInCo and SWORDS, read from their files."""
+"""The items of SemEval-2007, CoInCo, SWORDS and TSAR, read from their files."""
 
 import json
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from parvec.evaluate.items import Item, benchmark_lines, place_at, read_items
 from parvec.text.files import Source
 from parvec.text.lemmas import lemma_as
+from parvec.text.slots import Place
 from parvec.text.tables import tab_cells
 
 GUESSES = 10  # that a measure looks at
@@ -25,6 +26,7 @@ class Case:
     gold: dict[str, int]
     candidates: list[str]
     votes: dict[str, float] | None = None
+    wants_forms: bool = False  # TSAR's answers are inflected to fit the sentence; others are lemmas
 
     def candidates_to_score(self) -> list[str]:
         """SWORDS ranks them all; the others leave out those with a space or hyphen."""
@@ -48,6 +50,8 @@ def read_cases(source: Source) -> tuple[list[Case], Counter[str]]:
     """The items that have gold, and the reasons for which others were skipped."""
     if source.suffix == ".json":
         return _read_swords(source), Counter()
+    if _is_tsar(source):
+        return [_tsar_case(source, *line) for line in _tsar_lines(source)], Counter()
     items = read_items(source)
     gold_file = source.path.with_name(
         re.sub(r"\.[^.]+(\.(gz|bz2|xz|zst))?$", "", source.path.name) + ".gold"
@@ -69,6 +73,38 @@ def read_cases(source: Source) -> tuple[list[Case], Counter[str]]:
         if gold.get(item.id)
     ]
     return cases, +Counter({"no gold": len(items) - len(cases)})
+
+
+def _tsar_lines(source: Source) -> Iterator[tuple[int, list[str]]]:
+    for number, line in source.lines():
+        if line.strip():
+            yield (
+                number,
+                [" ".join(cell.split()) for cell in tab_cells(unicodedata.normalize("NFC", line))],
+            )
+
+
+def _is_tsar(source: Source) -> bool:
+    """Its lines have a sentence first, where other files of items have a name or a header."""
+    if source.suffix not in (".tsv", ".txt"):
+        return False
+    _, (first, *others) = next(_tsar_lines(replace(source, errors="replace")), (0, [""]))
+    return " " in first and bool(others) and others[0].lower() in first.lower()
+
+
+def _tsar_case(source: Source, number: int, cells: list[str]) -> Case:
+    if len(cells) < 3 or not cells[1]:
+        raise source.error(
+            "expected a sentence, a word and people's answers, with tabs between them",
+            number,
+            "TSAR's files with answers have gold in their names",
+        )
+    sentence, word, *answers = cells
+    found = re.search(rf"(?<!\w){re.escape(word)}(?!\w)", sentence, re.IGNORECASE)
+    if not found:
+        raise source.error(f'"{word}" is not in the sentence', number)
+    item = Item(str(number), word, sentence, Place(sentence, *found.span()))
+    return Case(item, Counter(answer.lower() for answer in answers if answer), [], wants_forms=True)
 
 
 def _pool(name: str) -> str:

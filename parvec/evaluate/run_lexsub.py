@@ -8,9 +8,10 @@ from dataclasses import replace
 import polars as pl
 
 from parvec.engine.items import pose_all
+from parvec.errors import UsageError
 from parvec.evaluate import lexsub
 from parvec.evaluate.evaluation import Evaluation, Measures
-from parvec.evaluate.guesses import best_lemmas, word_of
+from parvec.evaluate.guesses import best_forms, best_lemmas, word_of
 from parvec.evaluate.lexsub_cases import Case, read_cases
 from parvec.interchange.subvecs import read_subvecs
 from parvec.query.ranking import Ranking
@@ -22,6 +23,8 @@ _OF_GUESSES = re.compile(r"best|oot|P@1|F10")
 
 def run_lexsub(run: Evaluation) -> Measures:
     cases, skipped = _cases(run)
+    if cases[0].wants_forms and not run.ranker.proposes:
+        raise UsageError(f"TSAR has no candidates, and {run.ranker.name} can only rank those")
     language = run.engine.database.manifest.text.language
     forms = [
         {word: inflections(word.lower(), case.item.pos, language) for word in case.candidates}
@@ -43,7 +46,11 @@ def run_lexsub(run: Evaluation) -> Measures:
         for turn, scores in run.engine.rankings.answers(asked):
             index, guesses = turns[turn]
             case = cases[index]
-            if guesses:
+            if guesses and case.wants_forms:
+                answers[index].guesses = best_forms(
+                    word_of(asked[turn]), scores, case.guesses_wanted()
+                )
+            elif guesses:
                 answers[index].guesses = best_lemmas(
                     case.item, word_of(asked[turn]), scores, case.guesses_wanted(), language
                 )
@@ -84,7 +91,9 @@ def _with_candidates(ranking: Ranking, case: Case, forms: Forms, language: str) 
     word, pos = word_of(ranking), case.item.pos
     if not ranking.ranker.proposes:
         candidates = sorted({word}.union(*forms.values()))
-    elif ranking.ranker.needs_fit:  # each costs the model work, so it gets the likeliest form
+    elif (
+        ranking.ranker.needs_fit and not case.wants_forms
+    ):  # each costs the model work, so it gets the likeliest form
         candidates = [
             inflected_like(lemma.lower(), word, pos, language)
             for lemma in case.candidates_to_score()
@@ -113,5 +122,5 @@ def _answer_row(case: Case, answer: lexsub.Answer) -> dict[str, object]:
         "ranked": ";".join(lexsub.ranked_candidates(case, answer)),
     } | {
         name: 100.0 * measures[name] if name in measures else None
-        for name in ("best", "oot", "GAP")
+        for name in (("P@1", "hit@3") if case.wants_forms else ("best", "oot", "GAP"))
     }

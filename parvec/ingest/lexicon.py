@@ -1,4 +1,4 @@
-"""The `words` and `fillers` tables: counts, priors and lemmas."""
+"""The `words` and `fillers` tables: counts, priors, lemmas and spellings."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from parvec.schema.tables import CLASSES
 from parvec.store.engine import Connection, parquet
 from parvec.store.files import write_table
 from parvec.store.manifest import Batch, File
-from parvec.text.lemmas import choose_lemmas
+from parvec.text.lemmas import all_lemmas, choose_lemmas
 
 UNSEEN = 0.5  # the count that gives a prior to a word of the model which the corpus lacks
 
@@ -23,15 +23,19 @@ def batch_of(batches: list[Batch], position: str) -> str:
 def count_words(
     connection: Connection, occurrences: list[Path], batches: list[Batch]
 ) -> pl.DataFrame:
-    """Each word's `count`, its `quota` of vectors, and the lemmas that the input `tagged` it with."""
+    """Each word's `count`, its `quota` of vectors, the lemmas that its occurrences are `tagged`
+    with, the commonest first, and whether any of them is `untagged`.
+    """
     limits = [batch.contexts for batch in batches]
     sql = f"""
         WITH counts AS MATERIALIZED (
             SELECT target, lemma, {batch_of(batches, "context_id")} AS batch, count(*) AS n
             FROM {parquet(occurrences)} GROUP BY ALL)
-        SELECT target AS word, count, quota, tagged FROM (
-            SELECT target, sum(n)::BIGINT AS count, sum(least(n, ($1::BIGINT[])[batch + 1]))::BIGINT AS quota
-            FROM (SELECT target, batch, sum(n) AS n FROM counts GROUP BY ALL) GROUP BY target)
+        SELECT target AS word, count, quota, tagged, untagged FROM (
+            SELECT target, sum(n)::BIGINT AS count, sum(least(n, ($1::BIGINT[])[batch + 1]))::BIGINT AS quota,
+                bool_or(untagged) AS untagged
+            FROM (SELECT target, batch, sum(n) AS n, bool_or(lemma IS NULL) AS untagged FROM counts GROUP BY ALL)
+            GROUP BY target)
         LEFT JOIN (
             SELECT target, list(lemma ORDER BY n DESC, lemma) AS tagged
             FROM (SELECT target, lemma, sum(n) AS n FROM counts WHERE lemma IS NOT NULL GROUP BY ALL)
@@ -40,10 +44,19 @@ def count_words(
 
 
 def add_counts(words: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
-    """The counts of an untagged corpus: those of its `words` so far, with a further batch's."""
-    both = pl.concat([words.filter(pl.col("count") > 0), counts], how="diagonal_relaxed")
-    sums = both.group_by("word").agg(pl.col("count", "quota").sum())
-    return sums.with_columns(tagged=pl.lit(None, pl.List(pl.String)))
+    """The counts of a corpus: those of its `words` so far, with a further batch's."""
+    earlier = words.filter(pl.col("count") > 0).with_columns(tagged="lemmas", untagged=False)
+    both = pl.concat([earlier.select(counts.columns), counts], how="vertical_relaxed")
+    return both.group_by("word").agg(
+        pl.col("count", "quota").sum(),
+        pl.col("tagged").explode().drop_nulls(),
+        pl.col("untagged").any(),
+    )
+
+
+def lacks_spellings(words: pl.DataFrame) -> bool:
+    """Whether some of the text was stored in format 1, and its case has not been read since."""
+    return words.filter(pl.col("count") > 0)["written"].has_nulls()
 
 
 def priors(vocabulary: pl.Series, seen: Array, total: int) -> pl.DataFrame:
@@ -77,10 +90,7 @@ def write_lexicon(
     words = words.update(
         pl.DataFrame({"word": pl.Series(open_words, dtype=pl.String), "lemma": chosen}), on="word"
     )
-    lemmas = pl.concat_list(pl.col("tagged").fill_null([]), "lemma").list.unique(
-        maintain_order=True
-    )
-    words = words.with_columns(lemmas=lemmas).sort("word")
+    words = words.with_columns(lemmas=_lemmas(words, language)).sort("word")
     fillers = fillers.select("filler", "word", "logprior").join(
         words.select("word", "lemma"), on="word", how="left", maintain_order="left"
     )
@@ -88,3 +98,18 @@ def write_lexicon(
         write_table(scratch, "words", [words.to_arrow()]),
         write_table(scratch, "fillers", [fillers.to_arrow()]),
     ]
+
+
+def _lemmas(words: pl.DataFrame, language: str) -> pl.Series:
+    """The lemmas that each word counts for: its own first, then the others of its occurrences."""
+    untagged = words.filter(pl.col("untagged"))["word"]
+    # A word is always a form of itself; listing that would make "running" a lemma beside "run".
+    possible = [[each for each in all_lemmas(word, language) if each != word] for word in untagged]
+    listed = untagged.to_frame().with_columns(
+        possible=pl.Series(possible, dtype=pl.List(pl.String))
+    )
+    others = pl.concat_list(pl.col("tagged", "possible").fill_null([])).list.sort()
+    lemmas = pl.concat_list("lemma", others).list.unique(maintain_order=True)
+    return (
+        words.join(listed, on="word", how="left", maintain_order="left").select(lemmas).to_series()
+    )

@@ -10,19 +10,21 @@ from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
 from parvec.ingest.duplicates import number_documents, warn_of_doubled_text
-from parvec.ingest.lexicon import add_counts, count_words, priors, write_lexicon
+from parvec.ingest.lexicon import add_counts, count_words, lacks_spellings, priors, write_lexicon
 from parvec.ingest.metadata import with_metadata
 from parvec.ingest.metadata_table import MetadataTable
 from parvec.ingest.model_choice import settle_model
 from parvec.ingest.options import IngestOptions
+from parvec.ingest.parts import parts_of
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
 from parvec.ingest.segments import write_segments
+from parvec.ingest.spelling import read_case
 from parvec.ingest.spool import Spool, read_sources, spool_documents
 from parvec.ingest.vectorise import check_room, vectorise
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
-from parvec.models.corpus import Corpus, tokenizer_of
+from parvec.models.corpus import Corpus, read_words, tokenizer_of
 from parvec.models.kind import ModelKind
 from parvec.models.ngram.files import write_stream
 from parvec.models.registry import kind_of
@@ -147,17 +149,18 @@ def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
 
 
 def _commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
-    """Commits `manifest` with a `words` table to match; priors and lemmas stay as they are."""
-    fillers, settled = (
-        read_frame(writer.sound_path(manifest.of(table)[0])) for table in ("fillers", "words")
-    )
-    # The order of a word's tagged lemmas rests on counts that are not kept.
-    if manifest.batches[:-1] == writer.manifest.batches and not manifest.text.tagged:
-        added = [file for file in manifest.files if file not in writer.manifest.files]
+    """Commits `manifest` with a `words` table to match; priors, lemmas and spellings stay."""
+    before = writer.manifest
+    fillers = read_frame(writer.sound_path(manifest.of("fillers")[0]))
+    settled = read_words(writer.sound_path(manifest.of("words")[0]))
+    manifest, written = read_case(manifest, parts_of(writer, manifest, but=before.files), jobs)
+    if manifest.batches[:-1] == before.batches and not lacks_spellings(settled):
+        added = [file for file in manifest.files if file not in before.files]
         counts = add_counts(settled, _counts(writer, replace(manifest, files=added), jobs))
     else:
         counts = _counts(writer, manifest, jobs)
-    settled = settled.select("word", "lemma", "logprior")
+    counts = counts.join(written, on="word", how="left")
+    settled = settled.select("word", "lemma", "logprior", "written")
     total = manifest.model.tokens if manifest.model else manifest.tokens
     lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
     writer.commit(replace(manifest, files=manifest.without("words", "fillers") + lexicon))
@@ -178,8 +181,10 @@ def _is_built(writer: Writer, model: Model) -> bool:
     """Whether the store has this very model, sound and made from all of its text."""
     manifest = writer.manifest
 
-    return manifest.model == replace(model, tokens=manifest.tokens) and not any(
-        thorough_damage(writer.folder, file) for file in manifest.of(*_REBUILT)
+    return (
+        manifest.model == replace(model, tokens=manifest.tokens)
+        and not any(thorough_damage(writer.folder, file) for file in manifest.of(*_REBUILT))
+        and not lacks_spellings(read_words(writer.paths("words")[0]))
     )
 
 
@@ -193,7 +198,8 @@ def _build_model(
     )
     fresh = counts is not None and manifest.batches == before.batches
     if counts is None or not fresh:
-        counts = _counts(writer, manifest, jobs)
+        manifest, written = read_case(manifest, parts_of(writer, manifest), jobs)
+        counts = _counts(writer, manifest, jobs).join(written, on="word", how="left")
     vocabulary, files = kind.build(
         Corpus(writer.folder, manifest, counts, writer.paths("sentences"), writer.scratch, jobs)
     )

@@ -253,7 +253,9 @@ def _commit(
     located = parquet(map(writer.path, manifest.of("occurrences", "extras")))
     words = list(dict.fromkeys([*vocabulary, *column(f"SELECT DISTINCT target FROM {located}")]))
     table = pl.DataFrame({"word": words, "count": [counts.get(word, 0) for word in words]})
-    table = table.with_columns(quota=pl.lit(0), tagged=pl.lit(None, pl.List(pl.String)))
+    table = table.with_columns(
+        quota=pl.lit(0), tagged=pl.lit(None, pl.List(pl.String)), untagged=True, written="word"
+    )
     lexicon = write_lexicon(writer.scratch, table, fillers, settled, manifest.text.language, total)
     vectors = _pack(connection, writer, lexicon)
     assert manifest.model is not None

@@ -24,6 +24,12 @@ def usual_min_count(tokens: int) -> int:
     return max(1, round(math.sqrt(tokens) / 850))
 
 
+def read_words(path: Path) -> pl.DataFrame:
+    """A `words` table. `written` is null for a word whose case was never read, as in format 1."""
+    words = read_frame(path)
+    return words if "written" in words else words.with_columns(written=pl.lit(None, pl.String))
+
+
 @dataclass(frozen=True)
 class Stored:
     """One commit of a store."""
@@ -46,10 +52,16 @@ class Stored:
         """The words that the model was built with."""
         return read_frame(self.path("fillers"), ["word"])["word"]
 
+    @cached_property
+    def words(self) -> pl.DataFrame:
+        """Each `word` of the corpus, in order, its `count`, and how it is usually `written`."""
+        words = read_words(self.path("words")).filter(pl.col("count") > 0)
+        return words.select("word", "count", pl.col("written").fill_null(pl.col("word")))
+
 
 @dataclass(frozen=True)
 class Corpus(Stored):
-    """With each `word` and its `count`, and the files of sentences in reading order."""
+    """With each `word`, its `count` and how it is `written`, and the files of sentences in order."""
 
     counts: pl.DataFrame
     sentences: list[Path]

@@ -51,6 +51,7 @@ SCHEMAS: dict[str, pa.Schema] = {
             "lemma": _text,
             "lemmas": pa.list_(_text),
             "quota": _id,
+            "written": _text,  # a store of format 1 lacks it until it is retrained
         }
     ),
     "fillers": pa.schema(

@@ -3,7 +3,7 @@ SELECT _sentence AS sentence_id, _document AS document_id, _text AS text FROM _s
 COMMENT ON VIEW sentences IS 'The text, in reading order';
 
 CREATE OR REPLACE TEMP VIEW words AS
-SELECT _word AS word, _count AS count, _logprior AS logprior, _lemma AS lemma FROM _words;
+SELECT _word AS word, _count AS count, _logprior AS logprior, _lemma AS lemma, _written AS written FROM _spelt_words;
 COMMENT ON VIEW words IS 'Every word of the corpus or the model';
 
 -- All vectors, joined so that a filter on the target reaches the list of files and prunes it.

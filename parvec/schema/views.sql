@@ -11,6 +11,12 @@ SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma, l
     quota AS _quota
 FROM _read('words');
 
+-- The empty second half supplies the column `written` for a store of format 1, which lacks it.
+CREATE OR REPLACE TEMP VIEW _spelt_words AS
+SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma,
+    coalesce(written, word) AS _written
+FROM (FROM _read('words') UNION ALL BY NAME SELECT NULL::VARCHAR AS written WHERE false);
+
 CREATE OR REPLACE TEMP VIEW _sentences AS
 SELECT sentence_id AS _sentence, document_id AS _document, first_token AS _first, last_token AS _last,
     text AS _text, words AS _tokens
