@@ -1,9 +1,10 @@
 """The store's language model, for the engine and as functions of SQL."""
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from inspect import Parameter, Signature
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,10 +12,10 @@ import pyarrow as pa
 
 from parvec.errors import ParvecError
 from parvec.ingest.reader import QueryReader
-from parvec.models.protocol import FittingModel, LanguageModel, Slot
+from parvec.models.protocol import FittingModel, LanguageModel, Slot, Wish
 from parvec.models.registry import load_model
 from parvec.query.ranking import Ranking
-from parvec.query.settings import QUERY_FILLERS
+from parvec.query.settings import FITTING, QUERY_FILLERS
 from parvec.store.database import Database
 
 _VECTOR = pa.large_list(pa.struct({"word": pa.large_string(), "logprob": pa.float32()}))
@@ -24,6 +25,7 @@ _SQL_TYPES = {
     _VECTOR: "STRUCT(word VARCHAR, logprob FLOAT)[]",
     _FIT: f"STRUCT(word VARCHAR, {' FLOAT, '.join(_FEATURES)} FLOAT)[]",
 }
+_FIT_TAKES = ["VARCHAR", "VARCHAR", "VARCHAR[]"]
 _KEPT_VECTORS = 64
 
 
@@ -50,8 +52,11 @@ class ModelCalls:
         self._prepared_vectors: dict[int, pa.Array] = {}
         self._prepared_fits: dict[int, pa.Array] = {}
         self.failure: BaseException | None = None  # why a function that SQL called gave up
+        defaults = ", ".join(f"getvariable('_{name}')::DOUBLE" for name in FITTING)
+        self._usual = Wish(*database.rows(f"SELECT {defaults}")[0])
         self._define("slot", self._slot, ["VARCHAR", "VARCHAR"], _VECTOR)
-        self._define("fit", self._fit, ["VARCHAR", "VARCHAR", "VARCHAR[]"], _FIT)
+        self._define("fit", self._fit, _FIT_TAKES, _FIT)
+        self._define("fit_with", self._fit_with, [*_FIT_TAKES, *["DOUBLE"] * 5], _FIT)
         self._define("_prepared_vector", lambda t: self._prepared_vectors[t], ["INTEGER"], _VECTOR)
         self._define("_prepared_fit", lambda t: self._prepared_fits[t], ["INTEGER"], _FIT)
 
@@ -88,9 +93,10 @@ class ModelCalls:
                     if context.given is not None:
                         self._prepared_vectors[turn] = _as_vector(context.given)
             if ranker.needs_fit:
-                candidates = [rankings[turn].question.candidates or [] for turn in new]
-                fits = self._fits(list(new.values()), candidates)
-                self._prepared_fits = dict(zip(new, fits, strict=True))
+                for turn, slot in new.items():
+                    candidates = rankings[turn].question.candidates or []
+                    wish = self._wish_of(rankings[turn])
+                    self._prepared_fits[turn] = self._fits(slot, candidates, wish)
             yield
         finally:
             self._prepared_vectors, self._prepared_fits = {}, {}
@@ -117,12 +123,19 @@ class ModelCalls:
         offsets = pl.int_range(len(slots) + 1, eager=True) * order.shape[1]
         return pa.LargeListArray.from_arrays(offsets.to_arrow(), entries)
 
-    def _fits(self, slots: list[Slot], candidates: list[list[str]]) -> list[pa.Array]:
-        """How well the likely words, and the candidates, suit each slot."""
+    def _wish_of(self, ranking: Ranking) -> Wish:
+        ranker, listing = ranking.ranker, ranking.listing
+        wish = self._usual._replace(**{k: v for k, v in ranker.settings.items() if k in FITTING})
+        # Lemmas gather any number of words, and a method other than the blend ranks in its own way.
+        if listing is None or listing.as_lemmas or not set(FITTING) <= set(ranker.takes):
+            return wish
+        return wish._replace(top=listing.top if listing.candidates is None else 0)
+
+    def _fits(self, slot: Slot, candidates: list[str], wish: Wish) -> pa.Array:
+        """How well the likely words, and the candidates, suit a slot."""
         if not isinstance(model := self.model, FittingModel):
             raise ParvecError("fit() needs a store with a masked language model")
-        frames = model.fits(slots, candidates)
-        return [frame.to_struct().implode().to_arrow().cast(_FIT) for frame in frames]
+        return model.fits(slot, candidates, wish).to_struct().implode().to_arrow().cast(_FIT)
 
     def _find(self, sentence: str, headword: str | None) -> Slot:
         return self.reader.find(sentence, self.reader.target(headword) if headword else None)
@@ -131,8 +144,14 @@ class ModelCalls:
         return self.vectors([self._find(sentence, headword)])[0]
 
     def _fit(self, sentence: str, headword: str | None, candidates: list[str] | None) -> pa.Array:
+        return self._fit_with(sentence, headword, candidates)
+
+    def _fit_with(
+        self, sentence: str, headword: str | None, candidates: list[str] | None, *settings: Any
+    ) -> pa.Array:
         words = [self.reader.target(word) for word in candidates or [] if word]
-        return self._fits([self._find(sentence, headword)], [words])[0]
+        given = {k: v for k, v in zip(FITTING, settings, strict=False) if v is not None}
+        return self._fits(self._find(sentence, headword), words, self._usual._replace(**given))
 
     def _define(
         self, name: str, row: Callable[..., pa.Array], takes: list[str], gives: pa.DataType
@@ -147,7 +166,8 @@ class ModelCalls:
                 self.failure = error  # DuckDB passes on only its text
                 raise
 
-        column.__signature__ = inspect.signature(row)  # type: ignore[attr-defined]
+        places = [Parameter(f"a{n}", Parameter.POSITIONAL_ONLY) for n in range(len(takes))]
+        column.__signature__ = Signature(places)  # type: ignore[attr-defined]
         connection = self._database.connection
         connection.create_function(
             name,

@@ -9,6 +9,7 @@ import pyarrow as pa
 from parvec.ingest.vectorise import CONTEXTS_PER_FILE, FILES
 from parvec.jobs import Jobs
 from parvec.progress import Progress
+from parvec.schema.tables import BY_TARGET
 from parvec.store.engine import parquet, working_connection
 from parvec.store.files import write_table
 from parvec.store.manifest import File
@@ -30,21 +31,30 @@ def compact(writer: Writer, jobs: Jobs) -> None:
             _swap(
                 writer, run, [write_table(writer.scratch, table, _sorted(writer, run, order, jobs))]
             )
-    files = writer.manifest.of("vectors")
+    for table in BY_TARGET:
+        _merge_by_target(writer, table, jobs)
+
+
+def _merge_by_target(writer: Writer, table: str, jobs: Jobs) -> None:
+    files = writer.manifest.of(table)
     if len(untidy := _untidy(files)) > 1:
         rows = sum(file.rows for file in untidy)
         size = min(
-            max(writer.manifest.rows("vectors") // FILES, CONTEXTS_PER_FILE[0]),
+            max(writer.manifest.rows(table) // FILES, CONTEXTS_PER_FILE[0]),
             CONTEXTS_PER_FILE[1],
         )
         batches = _sorted(writer, untidy, "target, context_id", jobs)
         with Progress("Merging files", rows) as progress:
-            merged = list(write_vectors(writer, batches, size, progress))
+            merged = list(write_vectors(writer, batches, size, progress, table))
         _swap(writer, untidy, merged)
 
 
 def write_vectors(
-    writer: Writer, batches: Iterable[pa.RecordBatch | pa.Table], size: int, progress: Progress
+    writer: Writer,
+    batches: Iterable[pa.RecordBatch | pa.Table],
+    size: int,
+    progress: Progress,
+    table: str = "vectors",
 ) -> Iterator[File]:
     """Sorted rows, in files of about `size` rows."""
     written = 0
@@ -56,7 +66,7 @@ def write_vectors(
         return (written - len(batch)) // size
 
     for _, group in groupby(batches, file_of):
-        yield write_table(writer.scratch, "vectors", group)
+        yield write_table(writer.scratch, table, group)
 
 
 def _small_runs(files: list[File]) -> list[list[File]]:
@@ -70,7 +80,7 @@ def _small_runs(files: list[File]) -> list[list[File]]:
 
 
 def _untidy(files: list[File]) -> list[File]:
-    """The files of vectors that are small, or whose targets lie among another's."""
+    """The files that are small, or whose targets lie among another's."""
 
     def overlaps(file: File) -> bool:
         return any(

@@ -5,17 +5,18 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.ingest.packing import Packer
+from parvec.ingest.packing import Packer, pack_states
 from parvec.ingest.sampling import missing_contexts, with_text
 from parvec.jobs import Jobs
-from parvec.models.arrays import mapped
-from parvec.models.protocol import Fillers, LanguageModel, Slot, StreamModel
+from parvec.models.arrays import Array, mapped
+from parvec.models.protocol import Fillers, LanguageModel, Slot, StateModel, StreamModel
 from parvec.models.registry import kind_of, load_model
 from parvec.progress import Progress, counted, log, size_text
 from parvec.schema.tables import PHRASE_STEP
@@ -26,9 +27,9 @@ from parvec.store.manifest import File, Manifest
 FILES = 100  # about as many as a large ingest should make
 CONTEXTS_PER_FILE = (40_000, 400_000)
 _SENTENCES_PER_FILE = 1_000  # with a slow model: a stopped ingest loses a minute or so
-_SENTENCES_AT_ONCE = 32
+_SENTENCES_AT_ONCE = 16
 _FILLERS_AT_ONCE = 500_000
-_BYTES_PER_FILLER, _BYTES_PER_VECTOR = 3.1, 10
+_BYTES_PER_FILLER, _BYTES_PER_VECTOR, _BYTES_PER_STATE = 3.1, 10, 750
 
 Advance = Callable[[int], None]
 
@@ -79,6 +80,8 @@ def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
     assert manifest.model is not None
     fillers = min(manifest.model.fillers, manifest.rows("fillers"))
     size = contexts * (_BYTES_PER_FILLER * fillers + _BYTES_PER_VECTOR)
+    if manifest.model.details.get("state_layer"):
+        size += contexts * _BYTES_PER_STATE
     log.info("expecting %s, in about %s of disk", counted(contexts, "context"), size_text(size))
     if size > (free := shutil.disk_usage(folder).free):
         raise ParvecError(
@@ -120,8 +123,8 @@ def vectorise(
                 for files in jobs.spread(_run, tasks):
                     yield files
                     progress.advance(files[0].rows)
-            else:  # a neural model has threads of its own
-                yield from (_run(task, progress.advance) for task in tasks)
+            else:  # the cores share each file of a slow model
+                yield from (_run(task, progress.advance, jobs) for task in tasks)
     finally:
         _models.forget()
 
@@ -137,7 +140,7 @@ def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -
         )
 
         def write(task: _Task) -> list[File]:
-            return _write(task, model, packer, progress.advance)
+            return _write(task, model, packer, progress.advance, jobs)
 
         for files in (
             jobs.map(write, tasks) if kind_of(manifest).reads_streams else map(write, tasks)
@@ -146,27 +149,32 @@ def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -
                 return
 
 
-def _run(task: _Task, advance: Advance = lambda _: None) -> list[File]:
-    return _write(task, *_models.get(task), advance)
+def _run(task: _Task, advance: Advance = lambda _: None, jobs: Jobs | None = None) -> list[File]:
+    return _write(task, *_models.get(task), advance, jobs or Jobs(1))
 
 
-def _write(task: _Task, model: LanguageModel, packer: Packer, advance: Advance) -> list[File]:
+def _write(
+    task: _Task, model: LanguageModel, packer: Packer, advance: Advance, jobs: Jobs
+) -> list[File]:
     assert task.manifest.model is not None
     top = task.manifest.model.fillers
 
-    def parts() -> Iterator[pa.Table]:
-        if isinstance(model, StreamModel):
-            for contexts in task.contexts.iter_slices(max(1, _FILLERS_AT_ONCE // top)):
-                yield pack(contexts, _from_streams(task, model, contexts, top))
-                advance(len(contexts))
-        else:
-            yield pack(task.contexts, _from_text(model, task.contexts, top, advance))
+    def parts(model: StreamModel) -> Iterator[pa.Table]:
+        for contexts in task.contexts.iter_slices(max(1, _FILLERS_AT_ONCE // top)):
+            yield pack(contexts, _from_streams(task, model, contexts, top))
+            advance(len(contexts))
 
     def pack(contexts: pl.DataFrame, found: Fillers) -> pa.Table:
         offsets = np.arange(len(contexts) + 1) * found.ids.shape[1]
         return packer.pack(contexts, offsets, found.ids.ravel(), found.logprobs.ravel())
 
-    files = [write_table(task.scratch, "vectors", parts())]
+    if isinstance(model, StreamModel):
+        files = [write_table(task.scratch, "vectors", parts(model))]
+    else:
+        fillers, states = _from_text(model, task.contexts, top, advance, jobs)
+        files = [write_table(task.scratch, "vectors", [pack(task.contexts, fillers)])]
+        if states is not None:
+            files.append(write_table(task.scratch, "states", [pack_states(task.contexts, states)]))
     phrases = task.contexts.filter(pl.col("context_id") >= PHRASE_STEP)
     if len(phrases):
         files.append(
@@ -189,20 +197,31 @@ def _from_streams(task: _Task, model: StreamModel, contexts: pl.DataFrame, top: 
     return model.window_fillers(windows, top)
 
 
-def _from_text(model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Advance) -> Fillers:
+def _from_text(
+    model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Advance, jobs: Jobs
+) -> tuple[Fillers, Array | None]:
+    def read(part: pl.DataFrame) -> tuple[Fillers, Array | None]:
+        slots = list(map(_slot, part.iter_rows(named=True)))
+        if isinstance(model, StateModel):
+            return model.fillers_and_states(slots, top)
+        return model.fillers(slots, top), None
+
     # Sentences of like length go together, as a neural model likes them.
     turns = contexts.with_row_index().sort(pl.col("text").str.len_bytes(), "sentence_id")
-    found = []
-    for _, part in turns.group_by(
+    parts = turns.group_by(
         pl.col("sentence_id").rle_id() // _SENTENCES_AT_ONCE, maintain_order=True
-    ):
-        slots = []
-        for row in part.iter_rows(named=True):
-            further, position = divmod(row["context_id"], PHRASE_STEP)
-            at, words = position - row["first_token"], row["words"]
-            span = row["char_start"], row["char_end"]
-            slots.append(Slot(row["text"], *span, words[:at], words[at + further + 1 :]))
-        found.append(model.fillers(slots, top))
-        advance(len(slots))
+    )
+    found = []
+    for fillers, states in jobs.map(read, (part for _, part in parts)):
+        found.append(fillers if states is None else (*fillers, states))
+        advance(len(fillers.ids))
     back = np.argsort(turns["index"].to_numpy())
-    return Fillers(*(np.concatenate(arrays)[back] for arrays in zip(*found, strict=True)))
+    ids, logprobs, *kept = (np.concatenate(arrays)[back] for arrays in zip(*found, strict=True))
+    return Fillers(ids, logprobs), kept[0] if kept else None
+
+
+def _slot(row: dict[str, Any]) -> Slot:
+    further, position = divmod(row["context_id"], PHRASE_STEP)
+    at, words = position - row["first_token"], row["words"]
+    span = row["char_start"], row["char_end"]
+    return Slot(row["text"], *span, words[:at], words[at + further + 1 :])

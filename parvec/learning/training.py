@@ -141,7 +141,7 @@ def _with_model(manifest: Manifest, kind: str, record: dict[str, Any], file: Fil
 def ship(source: Writer, folder: Path) -> None:
     """Copies a store without its vectors, so that its centroids stand in for them."""
     with writing(folder, create=True) as writer:
-        files = source.manifest.without("vectors", "senses")
+        files = source.manifest.without("vectors", "states", "senses")
         for file in files:
             sync(shutil.copyfile(source.path(file), writer.scratch / file.name))
         writer.commit(replace(source.manifest, files=files, retired=[]))

@@ -56,14 +56,32 @@ class LanguageModel(ABC):
         return set()
 
 
+class Wish(NamedTuple):
+    """The settings of the blend, which tell a model what words are worth its time."""
+
+    corpus_weight: float
+    masked_weight: float
+    echo_weight: float
+    likeness_weight: float
+    closeness_weight: float
+    top: int | None = None  # words that cannot be among so many of the best may be left out
+
+
 @runtime_checkable
 class FittingModel(Protocol):
     """A model that can also say how well a word suits a slot and keeps its meaning."""
 
-    def fits(
-        self, slots: Sequence[Slot], candidates: Sequence[Sequence[str]]
-    ) -> list[pl.DataFrame]:
-        """For each slot: `word`, and the `masked`, `echo`, `likeness` and `closeness` of `blend`."""
+    def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
+        """Each `word`, and the `masked`, `echo`, `likeness` and `closeness` of `blend`."""
+
+
+@runtime_checkable
+class StateModel(Protocol):
+    """A model whose pass over a slot can also give the hidden state of the word that is there."""
+
+    def fillers_and_states(
+        self, slots: Sequence[Slot], top: int
+    ) -> tuple[Fillers, Array | None]: ...
 
 
 @runtime_checkable

@@ -57,11 +57,13 @@ class Question:
     among: Sql | None = None  # the ids of the only contexts that count
     candidates: list[str] | None = None  # words that must get a score; others need not
 
-    def fit(self) -> Sql:
+    def fit(self, *settings: Sql) -> Sql:
+        """With all the settings that steer the model, or with none."""
         assert self.context is not None
         if self.context.turn is not None:
             return call("_prepared_fit", self.context.turn)
-        return call("fit", self.context.sentence, self.context.word, self.candidates or [])
+        arguments = self.context.sentence, self.context.word, self.candidates or []
+        return call("fit_with" if settings else "fit", *arguments, *settings)
 
 
 class Lookup(Protocol):

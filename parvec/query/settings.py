@@ -126,6 +126,7 @@ SETTINGS = {
 WEIGHING = ("weights", "shift", "reliable", "keep_target")
 AVERAGING = ("nearest", "sharpen", "include_query")
 BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight", "closeness_weight")
+FITTING = BLENDING  # in the order in which `fit_with` takes them
 
 
 def read_settings(given: Iterable[Setting], allowed: Sequence[str]) -> dict[str, Any]:

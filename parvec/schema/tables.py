@@ -67,6 +67,8 @@ SCHEMAS: dict[str, pa.Schema] = {
             "pmis": pa.list_(_small),
         }
     ),
+    # Only in a store whose model gives them: a row for each vector.
+    "states": pa.schema({"target": _text, "context_id": _id, "state": pa.list_(pa.uint8())}),
     "clusters": pa.schema(
         {
             "target": _text,
@@ -90,6 +92,8 @@ REQUIRED = (
     *("vectors", "clusters", "senses", "embeddings"),
 )
 # What a new model makes worthless.
-FROM_VECTORS = ("vectors", "extras", "clusters", "senses")
+FROM_VECTORS = ("vectors", "states", "extras", "clusters", "senses")
+# Sorted by target, with each file's range of targets in the manifest.
+BY_TARGET = ("vectors", "states")
 # Files of a language model, which SQL never reads.
 MODEL_FILES = ("index", "stream", "ngrams", "kenlm")

@@ -11,14 +11,20 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.schema.tables import SCHEMAS
+from parvec.schema.tables import BY_TARGET, SCHEMAS
 from parvec.store.manifest import DATA, File
 
 # Rows in a group: few enough that a word or a sentence is read without many of its neighbours.
-_GROUP_ROWS = {"vectors": 2_500, "sentences": 5_000, "clusters": 2_500, "embeddings": 2_000}
+_GROUP_ROWS = {
+    "vectors": 2_500,
+    "states": 1_000,
+    "sentences": 5_000,
+    "clusters": 2_500,
+    "embeddings": 2_000,
+}
 _USUAL_GROUP_ROWS = 60_000
 _ASCENDING = {"context_id", "sentence_id", "document_id", "first_token", "last_token", "filler"}
-_NUMBER_LISTS = {"fillers", "pmis", "weights", "vector"}
+_NUMBER_LISTS = {"fillers", "pmis", "weights", "vector", "state"}
 
 
 def new_path(scratch: Path) -> Path:
@@ -65,7 +71,7 @@ def write_table(
     part: str = "",
     schema: pa.Schema | None = None,
 ) -> File:
-    """A sealed Parquet file. Rows of vectors must come in the order of their targets."""
+    """A sealed Parquet file. Vectors and states must come in the order of their targets."""
     import pyarrow.parquet as pq
 
     schema = schema or SCHEMAS[table]
@@ -88,7 +94,7 @@ def write_table(
             data = data.select(schema.names).cast(schema)
             writer.write(data, _GROUP_ROWS.get(table, _USUAL_GROUP_ROWS))
             rows += len(data)
-            if table == "vectors":
+            if table in BY_TARGET:
                 first, last = first or data["target"][0].as_py(), data["target"][-1].as_py()
     return seal(path, table, rows, part, first, last)
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import parvec
 from parvec import ParvecError
-from parvec.models.masked import hub, pretrained
+from parvec.models.masked import hub, loading
 from parvec.store.manifest import read_manifest
 
 ROBERTA, BERT, XLM = (
@@ -25,6 +24,7 @@ The coach told the players to run faster.
 The team fired its coach after the season.
 The children rode home on the school bus.
 He was an unscrupulous lawyer who cheated everyone.
+The angry crowd looked on in bewilderment.
 """
 GERMAN = (
     "Wir fuhren mit dem Zug nach Berlin.\nDer Zug hält an jedem Bahnhof.\nDas war ein kluger Zug.\n"
@@ -82,9 +82,7 @@ def test_fillers_are_the_models_own(neural):
         rows = neural.query(f"{asked} TOP 4")
         expected = np.log(list(map(reference(neural, sentence, 12), rows["word"])))
         found = rows["logprob"].to_numpy()
-        assert found - found.mean() == pytest.approx(
-            expected - expected.mean(), abs=0.3
-        )  # bfloat16
+        assert found - found.mean() == pytest.approx(expected - expected.mean(), abs=0.5)  # 8 bits
 
 
 def test_paraphrases_follow_the_sentence(neural):
@@ -110,6 +108,37 @@ def test_the_blend_is_a_weighted_sum(neural):
     paper = neural.query("EXPLAIN PARAPHRASE coach IN ? USING paper", [sentence]).item()
     assert "paraphrase(" in paper
     assert "blend(" not in paper
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "TOP 7",
+        "TOP 1000",
+        "TOP 5 WITH corpus_weight = 9, masked_weight = -1",
+    ],
+)
+def test_the_shortcut_gives_the_rows_of_the_public_sql(neural, ending):
+    statement = f"PARAPHRASE coach IN 'We boarded the coach.' {ending}"
+    public = neural.query(neural.query(f"EXPLAIN {statement}").item())
+    assert_frame_equal(neural.query(statement), public, abs_tol=1e-3)
+    assert len(public) == 1000 or "1000" not in ending
+
+
+def test_weights_steer_the_shortlist(neural):
+    def tried(weights):
+        sql = f"SELECT unnest(fit_with('We boarded the coach.', 'coach', [], {weights}), recursive := true)"
+        return neural.query(sql).filter(pl.col("closeness") > pl.col("closeness").min())["word"]
+
+    assert "plane" in tried("0, 1, 0, 0, 0")
+    assert "plane" not in tried("0, 0, 0, 1, 0")
+
+
+def test_first_and_last_words(neural):
+    first = neural.paraphrase("angry", "Angry workers left the mill.", top=3)["word"]
+    last = neural.paraphrase("bewilderment", "She stared at him in bewilderment", top=3)["word"]
+    assert {"furious", "enraged"} & set(first)
+    assert {"confusion", "disbelief", "astonishment", "amazement"} & set(last)
 
 
 def test_candidates_never_reach_the_guesses(neural):
@@ -139,10 +168,8 @@ def test_several_pieces_are_one_slot_or_one_candidate(neural):
 
 def test_special_tokens_are_text_and_long_sentences_are_cut(neural):
     with neural._turns.working() as engine:
-        model = engine.calls.model._pretrained
-    assert not set(model.pieces("a <mask> [MASK] [SEP] </s>")[0]) & set(
-        model.tokenizer.all_special_ids
-    )
+        model = engine.calls.model.engine.pieces
+    assert not set(model.of("a <mask> [MASK] [SEP] </s>")) & {model.mask, *model.closing}
     long = (
         "It rained and rained, " * 400 + "so we took the __ to London, " + "and it rained, " * 400
     )
@@ -152,13 +179,10 @@ def test_special_tokens_are_text_and_long_sentences_are_cut(neural):
 def test_stored_vectors_need_no_model(neural, monkeypatch):
     expected = neural.paraphrase("coach")
     assert len(read_manifest(neural._folder).model.revision) == 40
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    pretrained.load_pretrained.cache_clear()
+    monkeypatch.setattr(loading, "load", lambda *_, **__: pytest.fail("the model was loaded"))
     with parvec.connect(neural._folder) as db:
         assert_frame_equal(db.paraphrase("coach"), expected)
         assert len(db.query("PARAPHRASE coach IN #3; SENSES coach"))
-        with pytest.raises(ParvecError, match=r'pip install "\.\[neural\]"'):
-            db.paraphrase("coach", "The coach left.")
 
 
 def test_lazy_by_default_and_the_same_when_eager(neural, build):
@@ -167,8 +191,9 @@ def test_lazy_by_default_and_the_same_when_eager(neural, build):
         assert lazy.query("FROM substitutes").is_empty()
         assert eager.query("SELECT bool_and(has_vector) FROM contexts").item()
         for word in ("coach", "unscrupulous"):
-            one, other = (dict(db.paraphrase(word, top=50).rows()) for db in (lazy, eager))
-            assert max(abs(one[key] - other[key]) for key in list(one)[:5]) < 0.03
+            lazy.paraphrase(word)
+            sql = "FROM substitutes WHERE target = ? ORDER BY ALL"
+            assert_frame_equal(lazy.query(sql, [word]), eager.query(sql, [word]), check_exact=True)
 
 
 def test_sentencepiece_in_german(build):
@@ -182,7 +207,7 @@ def test_a_folder_works_and_its_code_never_runs(build, tmp_path):
     folder = shutil.copytree(hub.locate(BERT, None)[0], tmp_path / "model")
     with build(folder) as db:
         assert len(read_manifest(db._folder).model.revision) == 64
-    pretrained.load_pretrained.cache_clear()
+    loading.started.cache_clear()
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     classes = {"AutoConfig": "own.Config", "AutoModelForMaskedLM": "own.Model"}
     (folder / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))

@@ -28,6 +28,7 @@ def locate(name: str, revision: str | None) -> tuple[Path, str]:
 
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError
 
     small = ["*.json", "*.txt", "*.model"]
     # A recorded revision cannot change, so the hub is asked only if the files are not here.
@@ -49,6 +50,11 @@ def _download(name: str, revision: str | None) -> Path:
                     etag_timeout=10,
                 )
             )
+        except GatedRepoError as error:
+            raise ParvecError(
+                f"the Hugging Face hub gives {name} only to those who have accepted its terms",
+                f"accept them at https://huggingface.co/{name}, then log in: hf auth login",
+            ) from error
         except Exception as error:  # the hub's errors have no common class
             reason = str(error).strip().partition("\n")[0][:200]
             continue

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from parvec.errors import ParvecError
 from parvec.models.corpus import Corpus, Stored, tokenizer_of, usual_min_count
 from parvec.models.kind import ModelKind
+from parvec.models.masked.recipe import Recipe
 from parvec.models.protocol import LanguageModel
 from parvec.store.manifest import File, Model
 from parvec.text.files import Source
@@ -29,24 +31,35 @@ class Masked(ModelKind):
         return cls.record(given)
 
     def check(self, given: str | None) -> None:
-        from parvec.models.masked.pretrained import load_pretrained
+        from parvec.models.masked.loading import load
 
-        self._pretrained = load_pretrained(str(self.model.name), self.model.revision, self.device)
-        self.model = replace(self.model, revision=self._pretrained.revision)
+        chosen = self.model.details.get("engine")
+        loaded = load(str(self.model.name), self.model.revision, chosen, self.device)
+        self._engine = loaded.engine
+        recipe = Recipe.newest(loaded.engine_name, loaded.engine.depth)
+        self.model = replace(self.model, revision=loaded.revision, details=recipe.details())
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
-        from parvec.models.masked.model import masked_vocabulary
+        from parvec.models.masked.words import masked_vocabulary
 
         # In a large corpus, almost any fragment turns up once or twice as a slip.
         common = corpus.counts.filter(pl.col("count") >= usual_min_count(corpus.manifest.tokens))
-        tokenizer = tokenizer_of(corpus.manifest)
-        return masked_vocabulary(self._pretrained, tokenizer, set(common["word"])), []
+        words = masked_vocabulary(self._engine, tokenizer_of(corpus.manifest), set(common["word"]))
+        if words.is_empty():
+            raise ParvecError(
+                f"{self.model.name} has no word that the corpus or its language has",
+                "name a model of that language: parvec ingest --retrain --lm MODEL",
+            )
+        return words, []
 
     def load(self, stored: Stored) -> LanguageModel:
+        from parvec.models.masked.loading import load
         from parvec.models.masked.model import MaskedModel
 
-        self.check(None)
-        return MaskedModel(self._pretrained, stored.vocabulary, tokenizer_of(stored.manifest))
+        recipe, name = Recipe.of(self.model.details), str(self.model.name)
+        engine = load(name, self.model.revision, recipe.engine, self.device, exact=True).engine
+        return MaskedModel(engine, recipe, stored.vocabulary, tokenizer_of(stored.manifest))
 
     def describe(self) -> str:
-        return f"masked language model {self.model.name}, revision {self.model.revision}"
+        engine = Recipe.of(self.model.details).engine or "float32"
+        return f"masked language model {self.model.name}, revision {self.model.revision}, {engine}"

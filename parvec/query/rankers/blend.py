@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from parvec.query.question import Context, Lookup, Question
 from parvec.query.rankers.average import Average, contexts_of
 from parvec.query.rankers.ranker import Ranker, Shortcut
-from parvec.query.settings import BLENDING
+from parvec.query.settings import BLENDING, FITTING
 from parvec.query.sql import Sql, call
 
 
 class Blend(Average):
-    takes = (*Average.takes, *BLENDING)
+    takes = (*Average.takes, *FITTING)
     needs_fit = True
 
     def suited_to(self, context: Context | None, lookup: Lookup) -> Ranker:
@@ -18,8 +18,10 @@ class Blend(Average):
 
     def scores(self, question: Question) -> Sql:
         (context,) = contexts_of([question])
-        arguments = question.headword.argument, context.vector(), question.fit()
-        return call("blend", *arguments, **self.chosen(*self.takes), among=question.among)
+        fit = question.fit(*map(self.setting, FITTING) if self.chosen(*FITTING) else ())
+        settings = self.chosen(*Average.takes, *BLENDING)
+        arguments = question.headword.argument, context.vector(), fit
+        return call("blend", *arguments, **settings, among=question.among)
 
     def together(self, questions: Sequence[Question]) -> Shortcut:
         held, steps, averages = super().together(questions)

@@ -1,0 +1,117 @@
+"""Chooses an engine for a model, loads it, and tries it."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from parvec.errors import ParvecError, unknown
+from parvec.models.masked.engine import Engine, Fork, Passage
+from parvec.models.masked.hub import locate
+from parvec.models.masked.onnx.family import obstacle
+from parvec.progress import Progress, log
+
+_SHORTEST_WINDOW = 32
+
+
+class Choice(NamedTuple):
+    on_onnx: bool
+    precision: str
+
+
+ENGINES = {
+    "onnx-int8": Choice(True, "int8"),
+    "onnx-float32": Choice(True, "float32"),
+    "torch-float32": Choice(False, "float32"),
+    "torch-bfloat16": Choice(False, "bfloat16"),
+}
+
+
+class Loaded(NamedTuple):
+    engine: Engine
+    engine_name: str
+    revision: str
+
+
+def load(
+    name: str, revision: str | None, engine: str | None, device: str | None, exact: bool = False
+) -> Loaded:
+    """The model of that name or folder. With no `engine`, the best one, in float32 if `exact`."""
+    if engine not in (None, *ENGINES):
+        raise unknown("engine", str(engine), ENGINES)
+    with Progress(f"Loading {name}"):
+        folder, revision = locate(name, revision)
+        with _refusing(name):
+            on_cpu = device in (None, "cpu")
+            if engine is None:
+                on_onnx = "onnx-float32" if exact else "onnx-int8"
+                engine = on_onnx if on_cpu and not obstacle(folder) else "torch-float32"
+            choice = ENGINES[engine]
+            if choice.on_onnx and not on_cpu:
+                log.warning("--device has no effect: %s runs on the processor", engine)
+            return Loaded(started(folder, revision, choice, device), engine, revision)
+
+
+@lru_cache(maxsize=1)
+def started(folder: Path, revision: str, choice: Choice, device: str | None) -> Engine:
+    """Sessions share the engine that was started last."""
+    engine = (
+        _on_onnx(folder, revision, choice) if choice.on_onnx else _on_torch(folder, choice, device)
+    )
+    _try(engine)
+    return engine
+
+
+def _on_onnx(folder: Path, revision: str, choice: Choice) -> Engine:
+    from parvec.models.masked.onnx.cache import converted
+    from parvec.models.masked.onnx.runtime import OnnxEngine
+
+    if reason := obstacle(folder):
+        raise ParvecError(
+            f"ONNX Runtime cannot run this model: {reason}", "try --engine torch-float32"
+        )
+    # A folder's revision covers only its weights.
+    digest = hashlib.sha256(revision.encode())
+    for path in sorted([*folder.glob("*.json"), *folder.glob("vocab.txt")]):
+        digest.update(path.read_bytes())
+    return OnnxEngine(
+        folder, converted(folder, digest.hexdigest()[:20], choice.precision == "int8")
+    )
+
+
+def _on_torch(folder: Path, choice: Choice, device: str | None) -> Engine:
+    from parvec.models.masked.torch_engine import TorchEngine
+
+    return TorchEngine(folder, choice.precision, device)
+
+
+def _try(engine: Engine) -> None:
+    """Asks for a little of everything that will be asked later."""
+    pieces = engine.pieces
+    if engine.window < _SHORTEST_WINDOW:
+        raise ValueError(f"it reads only {engine.window} pieces at a time")
+    if pieces.size > len(engine.outputs.bias):
+        raise ValueError("its tokeniser has pieces that its weights lack")
+    word, at = pieces.of(next(iter(engine.words.values()))), len(pieces.opening)
+    (trunk,) = engine.read([Passage(pieces.opening + word + pieces.closing, (at,))], [1])
+    (branch,) = engine.read([Passage((pieces.mask,), (0,), Fork(trunk, at, at + 1, at))])
+    if not np.isfinite(engine.products(branch.final) + engine.outputs.bias).all():
+        raise ValueError("its scores are not numbers")
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ParvecError, MemoryError):
+        raise
+    except Exception as error:  # each part of a model fails in its own way
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise ParvecError(
+            f"cannot load {name} as a masked language model ({reason})",
+            "try --lm FacebookAI/roberta-base; models that need their own code are refused",
+        ) from error

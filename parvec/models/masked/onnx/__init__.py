@@ -1,0 +1,1 @@
+"""The BERT family on ONNX Runtime, with no need of torch."""

@@ -1,0 +1,231 @@
+"""Each engine, held to what transformers itself gives, on tiny models of each architecture."""
+
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from parvec import ParvecError
+from parvec.models.masked import loading
+from parvec.models.masked.engine import Fork, Passage
+from parvec.models.masked.onnx import conversion
+from parvec.store.manifest import read_manifest
+from tests.models import tiny_models
+
+FAMILY = ["bert", "roberta", "xlm-roberta", "camembert", "distilbert"]
+TOLERANCES = {"onnx-float32": 1e-4, "torch-float32": 1e-4, "onnx-int8": 0.1, "torch-bfloat16": 0.2}
+TEXT = "We took the coach to London.\nThe coach told its players to run.\nZebras slept at home\n"
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARVEC_CACHE", str(tmp_path / "cache"))
+    loading.started.cache_clear()
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def tiny(extra, tmp_path):
+    extra("transformers")
+    return lambda architecture="bert", **options: tiny_models.write(
+        tmp_path / architecture, architecture, **options
+    )
+
+
+def engine_of(folder, name=None):
+    return loading.load(str(folder), None, name, "cpu").engine
+
+
+def passage(engine, text):
+    pieces = engine.pieces.opening + engine.pieces.of(text) + engine.pieces.closing
+    return Passage(pieces, tuple(range(len(pieces))))
+
+
+def theirs(folder, pieces):
+    import torch
+    import transformers
+
+    with torch.inference_mode():
+        model = transformers.AutoModelForMaskedLM.from_pretrained(folder)
+        found = model(torch.tensor([pieces]), output_hidden_states=True)
+    return centred(found.logits[0].numpy()), found.hidden_states[2][0].numpy()
+
+
+def centred(logits):
+    return logits - logits.mean(axis=1, keepdims=True)
+
+
+def logits(engine, reading):
+    return centred(engine.products(reading.final) + engine.outputs.bias)
+
+
+@pytest.mark.parametrize("architecture", FAMILY)
+@pytest.mark.parametrize("tied", [True, False])
+def test_every_engine_gives_what_transformers_gives(tiny, architecture, tied):
+    folder = tiny(architecture, tie_word_embeddings=tied)
+    for name, tolerance in TOLERANCES.items():
+        engine = engine_of(folder, name)
+        asked = [passage(engine, "we took the bus"), passage(engine, "the players slept, zz.")]
+        for given, reading in zip(asked, engine.read(asked, [2]), strict=True):
+            expected, states = theirs(folder, given.pieces)
+            assert logits(engine, reading) == pytest.approx(expected, abs=tolerance), name
+            assert reading.states[0] == pytest.approx(states, abs=tolerance), name
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+def test_branches_are_those_of_an_attention_mask(tiny, architecture):
+    folder, found = tiny(architecture), []
+    for name in ("onnx-float32", "torch-float32"):
+        engine = engine_of(folder, name)
+        (trunk,) = engine.read([passage(engine, "we took the coach to london")], [2])
+        words = [engine.pieces.of(word) for word in ("coach", "bus", "zebra")]
+        branches = engine.read([Passage(w, (0,), Fork(trunk, 4, 5, 4)) for w in words], [2])
+        assert branches[0].final[0] == pytest.approx(trunk.final[4], abs=1e-4)
+        found.append(np.concatenate([logits(engine, branch) for branch in branches]))
+    assert found[0] == pytest.approx(found[1], abs=1e-4)
+
+
+def test_8_bit_rows_are_the_same_to_the_bit_in_any_company(tiny):
+    engine, chance = engine_of(tiny()), random.Random(1)
+    texts = (" ".join(chance.choices(tiny_models.WORDS, k=chance.randint(1, 9))) for _ in range(60))
+    asked = [passage(engine, text) for text in texts]
+    trunks = engine.read(asked)
+    forks = [Fork(trunk, 1, 2, 1) for trunk in trunks[:5]]
+    branches = [Passage((piece,), (0,), fork) for fork in forks for piece in (4, 7, 9)]
+    for given, reading in zip(asked + branches, trunks + engine.read(branches), strict=True):
+        assert np.array_equal(logits(engine, engine.read([given])[0]), logits(engine, reading))
+
+
+@pytest.mark.parametrize("architecture", ["electra", "deberta-v2", "albert"])
+def test_other_architectures_run_on_torch(tiny, ingested, architecture):
+    folder = tiny(architecture)
+    db = ingested(files={"a.txt": TEXT}, lm=str(folder), lazy=False)
+    assert read_manifest(db._folder).model.details["engine"] == "torch-float32"
+    assert len(db.paraphrase("zebras", "The zebras took a bus", top=3)) == 3
+    engine = engine_of(folder)
+    asked = passage(engine, "we took the bus")
+    expected = theirs(folder, asked.pieces)[0]
+    assert logits(engine, engine.read([asked])[0]) == pytest.approx(expected, abs=1e-4)
+    with pytest.raises(ParvecError, match="not plain BERT's"):
+        engine_of(folder, "onnx-int8")
+
+
+@pytest.mark.parametrize(
+    ("architecture", "options", "reason"),
+    [
+        ("bart", {"d_model": 32, "encoder_layers": 1, "decoder_layers": 1}, "has a decoder"),
+        ("bert", {"words": ["1", "2"], "letters": ["3"]}, "none of its pieces is a whole word"),
+        ("bert", {"max_position_embeddings": 8}, "reads only 8 pieces"),
+        ("deberta-v2", {"legacy": False}, "cannot load"),
+    ],
+)
+def test_a_model_that_will_not_work_is_refused(tiny, ingested, architecture, options, reason):
+    with pytest.raises(ParvecError, match=reason):
+        ingested(files={"a.txt": TEXT}, lm=str(tiny(architecture, **options)))
+
+
+def test_a_tokeniser_without_offsets_is_refused(tiny):
+    folder = tiny("roberta")
+    (folder / "tokenizer.json").unlink()
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertweetTokenizer"}')
+    (folder / "vocab.txt").write_text("a 1\nb 1\n")
+    (folder / "bpe.codes").write_text("a b 1\n")
+    with pytest.raises(ParvecError, match="where in the text its pieces lie"):
+        engine_of(folder)
+
+
+def test_a_bare_list_of_pieces_is_tokeniser_enough(tiny):
+    folder = tiny()
+    expected = engine_of(folder).pieces.cut("We took Zebras [MASK]")
+    (folder / "tokenizer.json").unlink()
+    loading.started.cache_clear()
+    assert engine_of(folder, "onnx-int8").pieces.cut("We took Zebras [MASK]") == expected
+
+
+def test_the_cache_is_whole_or_absent(tiny, cache, monkeypatch):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    folder = tiny()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(conversion.Conversion, "_write_outputs", stop)
+        engine_of(folder)
+    assert [path.suffix for path in cache.iterdir()] in ([], [".lock"])
+    engine_of(folder)
+    (part,) = cache.glob("*/stage1.weights")
+    content = part.read_bytes()
+    loading.started.cache_clear()
+    part.unlink()
+    engine_of(folder)
+    assert part.read_bytes() == content
+
+
+def test_the_engine_is_recorded_and_kept(tiny, ingested):
+    folder = str(tiny())
+    db = ingested(files={"a.txt": TEXT}, lm=folder, engine="onnx-float32", lazy=False)
+    db.ingest([], lm=folder)
+    assert read_manifest(db._folder).model.details["engine"] == "onnx-float32"
+    with pytest.raises(ParvecError, match="contradicts"):
+        db.ingest([], engine="onnx-int8")
+    with pytest.raises(ParvecError, match='did you mean "onnx-int8"'):
+        db.ingest([], engine="onnx-int", retrain=True)
+    db.ingest([], engine="onnx-int8", retrain=True)
+    assert not read_manifest(db._folder).of("states")
+
+
+def test_states_are_the_models_own(tiny, ingested):
+    folder = tiny()
+    db = ingested(files={"a.txt": TEXT}, lm=str(folder), engine="onnx-float32", lazy=False)
+    assert db.query("SELECT count(*) FROM _read('states')").item() == len(db.query("FROM contexts"))
+    stored = db.query("SELECT state FROM _read('states') WHERE target = 'london'").item()
+    expected = theirs(folder, passage(engine_of(folder), "We took the coach to London.").pieces)[1]
+    decoded = np.sinh((stored.to_numpy() - 128.0) / 24) / 4
+    assert decoded == pytest.approx(expected[6], rel=0.03, abs=0.01)
+    assert db.check().is_empty()
+
+
+def test_words_share_the_sentences_of_their_samples(tiny, ingested):
+    text = "".join(f"We took {n} home.\n" for n in range(100))
+    db = ingested(files={"a.txt": text}, lm=str(tiny()), contexts=5, words=["took", "home"])
+    sql = "SELECT count(*), count(DISTINCT sentence_id) FROM contexts WHERE has_vector"
+    assert db.query(sql).row(0) == (10, 5)
+
+
+@pytest.mark.parametrize("engine", ["onnx-int8", "torch-float32"])
+def test_a_cluster_makes_the_same_rows(tiny, ingested, extra, engine):
+    options = {"files": {"a.txt": TEXT}, "lm": str(tiny()), "engine": engine, "lazy": False}
+    cluster = extra("distributed").LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=False, dashboard_address=None
+    )
+    with cluster:
+        spread = ingested(**options, scheduler=cluster.scheduler_address)
+    alone = ingested(**options, workers=1)
+    for sql in ("FROM substitutes ORDER BY ALL", "SELECT state FROM _read('states') ORDER BY ALL"):
+        assert spread.query(sql).equals(alone.query(sql))
+
+
+def test_neither_torch_nor_transformers_is_needed(tiny):
+    Path("a.txt").write_text(TEXT)
+    program = f"""
+import sys
+sys.modules["torch"] = sys.modules["transformers"] = None
+import parvec
+db = parvec.connect("store", create=True)
+db.ingest("a.txt", lm={json.dumps(str(tiny()))})
+print(len(db.paraphrase("coach", "We took a coach home.", top=3)))"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "3\n"
+
+
+def test_a_gated_model_says_to_log_in(ingested, monkeypatch):
+    from huggingface_hub.errors import GatedRepoError
+
+    def gated(*arguments, **options):
+        raise GatedRepoError.__new__(GatedRepoError)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", gated)
+    with pytest.raises(ParvecError, match="hf auth login"):
+        ingested(files={"a.txt": TEXT}, lm="some/model")
