@@ -56,6 +56,7 @@ class Engine:
             raise ParvecError(
                 f"the store at {folder} is damaged ({reason})", "run `parvec check`"
             ) from error
+        self.device = device
         self.memo = Memo(self.database)
         self.calls = ModelCalls(self.database, device)
         self.stock = Stock(self.database, self.memo, self.calls)

@@ -70,7 +70,7 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
         warn_of_doubled_text(writer, extended, jobs)
         if table:
             extended = with_metadata(writer, extended, table, {s.name for s in sources}, jobs)
-        counts = _commit_words(writer, extended, jobs)
+        counts = commit_words(writer, extended, jobs)
     elif table:
         writer.commit(with_metadata(writer, before, table, {s.name for s in sources}, jobs))
     if counts is None and options.contexts:
@@ -133,7 +133,7 @@ def add_text(
         own_tokens=manifest.text.own_tokens or manifest.text.tokenized or spool.own_tokens,
         tagged=manifest.text.tagged or spool.tagged,
     )
-    if manifest.of("stream"):
+    if manifest.model and kind_of(manifest).reads_streams:
         vocabulary = read_frame(writer.paths("fillers")[0])["word"]
         sentences = [writer.path(file) for file in added.of("sentences")]
         files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
@@ -148,7 +148,7 @@ def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
         return count_words(connection, paths, manifest.batches)
 
 
-def _commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
+def commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
     """Commits `manifest` with a `words` table to match; priors, lemmas and spellings stay."""
     before = writer.manifest
     fillers = read_frame(writer.sound_path(manifest.of("fillers")[0]))
@@ -174,7 +174,7 @@ def _raise_limit(writer: Writer, limit: int, jobs: Jobs) -> None:
     keeps = bool(manifest.rows("vectors"))
     batches = [replace(b, contexts=max(b.contexts * keeps, limit)) for b in manifest.batches]
     if batches != manifest.batches:
-        _commit_words(writer, replace(manifest, batches=batches), jobs)
+        commit_words(writer, replace(manifest, batches=batches), jobs)
 
 
 def _is_built(writer: Writer, model: Model) -> bool:
