@@ -144,7 +144,7 @@ class Session:
         using: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
-        """PARAPHRASE: the `word` and `score` of the best paraphrases.
+        """PARAPHRASE: the `word`, `score` and `written` of the best paraphrases.
 
         `sentence` may be the id of a stored context; without one, the word is out of context.
         """
@@ -172,7 +172,7 @@ class Session:
         skip_bad: bool = False,
         **settings: Any,
     ) -> pl.DataFrame:
-        """The `id`, `rank`, `word` and `score` of each item's best paraphrases.
+        """The `id`, `rank`, `word`, `score` and `written` of each item's best paraphrases.
 
         `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`. All are
         checked first; with `skip_bad`, the bad ones are named in warnings and left out.

@@ -207,7 +207,7 @@ class Engine:
                 notes.note_basis(self.database, self.memo, plan.basis)
             if plan.ranking:
                 ((_, frame),) = self.rankings.answers([plan.ranking])
-                return Rows.of(frame)
+                return Rows.of(self.rankings.with_written(frame))
             self.database.load()
             sql = render(plan.query)
             if not plan.has_buckets:

@@ -40,6 +40,14 @@ class Rankings:
                     yield index, frames[distinct.index(ranking)]
                 progress.advance(len(indices))
 
+    def with_written(self, answers: pl.DataFrame) -> pl.DataFrame:
+        """Adds what `_as_written` gives for each `word`, without a read of the store each time."""
+        sql = "SELECT _word, _written FROM _spelt_words WHERE _written <> _word"
+        known = self._memo.get(sql, lambda: self._database.frame(sql).sort("_word"))
+        places = known["_word"].search_sorted(answers["word"])
+        near = known[places.filter(places < len(known))].unique()
+        return answers.with_columns(written=pl.col("word").replace(near["_word"], near["_written"]))
+
     def _together(self, rankings: list[Ranking]) -> list[pl.DataFrame]:
         held, query = together([_with_turn(r, turn) for turn, r in enumerate(rankings)])
         if not is_core(sql := render(query)):

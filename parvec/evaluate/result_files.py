@@ -35,7 +35,7 @@ class Batch:
             if isinstance(item, Item)
             for rank, (word, score) in enumerate(found.get(index, ()), 1)
         ]
-        return pl.DataFrame(rows, _ROWS, orient="row")
+        return self.engine.rankings.with_written(pl.DataFrame(rows, _ROWS, orient="row"))
 
     def lines(self, file_format: str) -> list[str]:
         if file_format not in _WRITERS:

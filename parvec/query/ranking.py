@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from parvec.query.question import Question
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, Tables, fill, limited, once, union, with_steps
+from parvec.query.sql import Sql, Tables, column, fill, limited, once, union, with_steps
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,30 @@ class Ranking:
 
 
 def alone(ranking: Ranking) -> Sql:
-    """The `word` and `score` of one ranking, through public macros."""
+    """The `word`, `score` and `written` of one ranking, through public macros."""
     question, matching = _matched(ranking.question)
-    rows = _listed(ranking.listing, ranking.ranker.scores(question), question)
-    return with_steps(rows, **matching)
+    rows = _listed(ranking, ranking.ranker.scores(question), question)
+    return with_steps(with_written(rows, "score"), **matching)
+
+
+def with_written(rows: Sql, best_first: str) -> Sql:
+    """Rows of words, with each as the corpus usually writes it."""
+    return fill(
+        "SELECT *, _as_written(word) AS written FROM :rows ORDER BY :best DESC, word",
+        rows=rows,
+        best=column(best_first),
+    )
+
+
+def allowed(rows: Sql, ranker: Ranker) -> Sql:
+    """Those rows of words that the setting `corpus_only` leaves."""
+    if "corpus_only" not in ranker.settings:
+        return rows
+    return fill(
+        "SELECT * FROM :rows WHERE _is_in_corpus(word) OR NOT :only",
+        rows=rows,
+        only=ranker.setting("corpus_only"),
+    )
 
 
 def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
@@ -44,7 +64,7 @@ def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
         fill(
             "SELECT :turn AS _turn, word, score FROM :rows",
             turn=turn,
-            rows=_listed(ranking.listing, scores, first),
+            rows=_listed(ranking, scores, first),
         )
         for turn, (ranking, scores) in enumerate(zip(rankings, shortcut.scores, strict=True))
     ]
@@ -80,7 +100,8 @@ def _matched(question: Question) -> tuple[Question, Tables]:
     return replace(question, among=fill("(SELECT _ids FROM _matching)")), matching
 
 
-def _listed(listing: Listing | None, scores: Sql, question: Question) -> Sql:
+def _listed(ranking: Ranking, scores: Sql, question: Question) -> Sql:
+    listing, scores = ranking.listing, allowed(scores, ranking.ranker)
     if listing is None:
         return fill("SELECT word, score FROM :scores", scores=scores)
     rows = _best(listing, scores) if listing.candidates is None else _given(listing, scores)

@@ -69,6 +69,9 @@ SETTINGS = {
         "questions that weigh a word's stored vectors",
     ),
     "keep_target": Definition(_BOOLEAN, "the word and its forms stay in its vectors", _VECTORS),
+    "corpus_only": Definition(
+        _BOOLEAN, "answer only with words that the corpus has", "PARAPHRASE, RANK and SUBSTITUTES"
+    ),
     "corpus_weight": Definition(_WEIGHT, "masked models: the weight of equation 4", _BLEND),
     "masked_weight": Definition(
         _WEIGHT, "masked models: the weight of fit with the word hidden", _BLEND
@@ -123,6 +126,7 @@ SETTINGS = {
     ),
 }
 
+LISTING = ("corpus_only",)  # of every method
 WEIGHING = ("weights", "shift", "reliable", "keep_target")
 AVERAGING = ("nearest", "sharpen", "include_query")
 BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight", "closeness_weight")

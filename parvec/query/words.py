@@ -7,7 +7,7 @@ from parvec.query import lines, user_sql
 from parvec.query.plan import Basis, Plan
 from parvec.query.question import Lookup, Question
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.ranking import Listing, Ranking, alone
+from parvec.query.ranking import Listing, Ranking, allowed, alone, with_written
 from parvec.query.sql import call, fill, limited
 from parvec.query.syntax import Statement, Target
 
@@ -102,10 +102,11 @@ def substitutes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         )
     context = lookup.locate(statement.owner, statement.contexts[0])
     settings = ranker.chosen("weights", "shift", "keep_target")
+    fillers = call("_substitutes", context.vector(), headword=context.word, **settings)
     rows = fill(
         """SELECT word, logprob, weight FROM :source
         WHERE NOT (list_contains(:left_out, word) OR _is_class(word))""",
-        source=call("_substitutes", context.vector(), headword=context.word, **settings),
+        source=allowed(fillers, ranker),
         left_out=[context.word or ""],
     )
     if statement.as_lemmas:
@@ -118,7 +119,8 @@ def substitutes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         )
     rows = rows.order_by("logprob DESC", "word", dialect="duckdb")
     presets = settings.keys() - set(ranker.given)  # all that a method can mean here
-    return Plan(limited(rows, statement.top or DEFAULT_TOP), uses_method=bool(presets))
+    best = limited(rows, statement.top or DEFAULT_TOP)
+    return Plan(with_written(best, "logprob"), uses_method=bool(presets))
 
 
 def vectorize(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
@@ -126,7 +128,7 @@ def vectorize(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         dict.fromkeys(t for target in statement.targets for t in lookup.headword(target).targets)
     )
     query = fill(
-        """SELECT word, count(_context) AS contexts
+        """SELECT word, count(_context) AS contexts, _as_written(word) AS written
         FROM (SELECT unnest(:targets) AS word) LEFT JOIN _stored(:targets) ON _target = word
         GROUP BY word ORDER BY list_position(:targets, word)""",
         targets=targets,

@@ -13,6 +13,7 @@ SET VARIABLE _shift = CASE  -- a small corpus has few high PMIs to spare
     ELSE 2 END;
 SET VARIABLE _reliable = false;
 SET VARIABLE _keep_target = false;
+SET VARIABLE _corpus_only = false;
 
 SET VARIABLE _nearest = 1;
 SET VARIABLE _sharpen = CASE WHEN getvariable('_sees_word') THEN 2 ELSE 0.75 END::DOUBLE;

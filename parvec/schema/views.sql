@@ -17,6 +17,13 @@ SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma,
     coalesce(written, word) AS _written
 FROM (FROM _read('words') UNION ALL BY NAME SELECT NULL::VARCHAR AS written WHERE false);
 
+-- A word as the corpus usually writes it; any other text as it is.
+CREATE OR REPLACE TEMP MACRO _as_written(_name) AS coalesce(
+    (SELECT _spelling FROM (SELECT _word AS _spelt, _written AS _spelling FROM _spelt_words) WHERE _spelt = _name), _name);
+
+-- A model proposes no phrase that it did not find in the corpus.
+CREATE OR REPLACE TEMP MACRO _is_in_corpus(_name) AS contains(_name, ' ') OR _name IN (SELECT _word FROM _words WHERE _count > 0);
+
 CREATE OR REPLACE TEMP VIEW _sentences AS
 SELECT sentence_id AS _sentence, document_id AS _document, first_token AS _first, last_token AS _last,
     text AS _text, words AS _tokens

@@ -97,7 +97,7 @@ def test_the_blend_is_a_weighted_sum(neural):
     sentence = "We boarded the coach."
     weights = {"corpus_weight": 1, "masked_weight": 2, "echo_weight": 3, "likeness_weight": 4}
     weights["closeness_weight"] = 5
-    found = dict(neural.paraphrase("coach", sentence, top=1_000, **weights).rows())
+    found = dict(neural.paraphrase("coach", sentence, top=1_000, **weights).drop("written").rows())
     plain = dict(neural.query("FROM paraphrase('coach', slot(?, 'coach'))", [sentence]).rows())
     fit = neural.query("SELECT unnest(fit(?, 'coach', []), recursive := true)", [sentence])
     _, masked, echo, likeness, closeness = fit.filter(word="bus").row(0)

@@ -108,7 +108,9 @@ def test_every_setting(shared_db, oracle, settings):
         expected = oracle.paraphrase(**more)
         assert_close(call(shared_db, "paraphrase", VECTOR, more), expected)
     if "among" not in settings:  # the statement, which goes through the session's cache
-        found = dict(shared_db.paraphrase("coach", SENTENCE, top=1000, **more).rows())
+        found = dict(
+            shared_db.paraphrase("coach", SENTENCE, top=1000, **more).drop("written").rows()
+        )
         assert_close(
             found, {w: s for w, s in expected.items() if (w != "coach" and w[0] != "<") or w == "<"}
         )

@@ -29,7 +29,7 @@ def test_plain_duckdb_opens_a_moved_store(db, store, tmp_path, name):
     found = client.execute(
         f"FROM paraphrase('coach', subvec({context})) WHERE word NOT LIKE '<%' ORDER BY score DESC, word LIMIT 5"
     ).fetchall()
-    assert dict(found) == pytest.approx(dict(expected.rows()))
+    assert dict(found) == pytest.approx(dict(expected.drop("written").rows()))
     assert client.execute("SELECT count(DISTINCT president) FROM documents").fetchall() == [(3,)]
 
 

@@ -101,7 +101,7 @@ def test_the_defaults_are_those_of_the_manual(shared_db, oracle):
         reliable=False,
         keep_target=False,
     )
-    found = dict(shared_db.paraphrase("coach", SENTENCE).rows())
+    found = dict(shared_db.paraphrase("coach", SENTENCE).drop("written").rows())
     assert found == pytest.approx({word: expected[word] for word in found}, abs=2e-4)
     shown = dict(shared_db.settings().select("setting", "default").rows())
     assert [shown[name] for name in ("window", "terms", "combine", "similarity")] == [

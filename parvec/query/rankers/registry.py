@@ -13,7 +13,7 @@ from parvec.query.rankers.clusters import Clusters
 from parvec.query.rankers.latent import Embeddings, LatentSenses
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.rankers.windows import BagsOfWords, EmbeddingsAndSubstitutes, SumsOfEmbeddings
-from parvec.query.settings import SETTINGS, read_settings
+from parvec.query.settings import LISTING, SETTINGS, read_settings
 from parvec.query.syntax import Setting, Typed
 
 _PAPER = {"weights": "ppmi", "shift": 2, "nearest": 1, "sharpen": 1}
@@ -49,7 +49,7 @@ def choose_ranker(
     if using and using.text.lower() not in methods:
         raise unknown("method", using.text, methods, using.span)
     ranker = methods[using.text.lower()] if using else DEFAULT
-    chosen = read_settings(given, (*ranker.takes, *own_settings))
+    chosen = read_settings(given, (*ranker.takes, *LISTING, *own_settings))
     return replace(ranker, settings={**ranker.settings, **chosen}, given=tuple(chosen))
 
 
