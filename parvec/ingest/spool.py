@@ -21,7 +21,7 @@ from parvec.store.files import new_path
 from parvec.text.archives import ARCHIVES
 from parvec.text.documents import Document, Passage, ReadOptions
 from parvec.text.files import COMPRESSIONS, Source
-from parvec.text.readers import read_documents
+from parvec.text.readers import read_or_skip
 from parvec.text.sentences import MAX_SENTENCE
 from parvec.text.sources import in_archive
 
@@ -71,7 +71,8 @@ def read_sources(
             if source.suffix in ARCHIVES:
                 members = in_archive(source, options, partial(new_path, scratch))
             for member in members:
-                yield member, read_documents(member, options)
+                if (documents := read_or_skip(member, options)) is not None:
+                    yield member, documents
             for copy in {member.path for member in [source, *members]}:
                 if copy.parent == scratch:
                     copy.unlink()

@@ -23,7 +23,9 @@ _NEAR = 2  # pages; left and right pages often have different heads
 def read_pdf(source: Source, options: ReadOptions) -> Iterator[Document]:
     pages = _pages(source)
     if not any(pages):
-        log.warning("%s: has no text; if it is a scan, run OCR on it first", source.name)
+        log.warning(
+            "%s: no page has a text layer; if it is a scan, run OCR on it first", source.name
+        )
         return
     if blank := [str(number) for number, page in enumerate(pages, 1) if not page]:
         some = ", ".join(blank[:10]) + (", ..." if blank[10:] else "")

@@ -49,18 +49,24 @@ BY_SUFFIX = {suffix: name for name, kind in FORMATS.items() for suffix in kind.s
 
 
 def read_documents(source: Source, options: ReadOptions) -> Iterator[Document]:
-    kind = FORMATS[options.input_format or _format_of(source, options)]
-    if not (source.found and kind.is_incidental):
-        return kind.read(source, options)
+    return FORMATS[_format_of(source, options)].read(source, options)
+
+
+def read_or_skip(source: Source, options: ReadOptions) -> Iterator[Document] | None:
+    """None, with a warning, for an incidental file that cannot be read."""
+    if not (source.found and FORMATS[_format_of(source, options)].is_incidental):
+        return read_documents(source, options)
     try:
-        documents = kind.read(source, options)
+        documents = read_documents(source, options)
         return chain(list(islice(documents, 1)), documents)
     except ParvecError as error:
         log.warning("skipped %s", "; ".join(filter(None, (error.reason, error.hint))))
-        return iter(())
+        return None
 
 
 def _format_of(source: Source, options: ReadOptions) -> str:
+    if options.input_format:
+        return options.input_format
     name = BY_SUFFIX.get(source.suffix)
     if name is None:  # standard input, or a file that the user named outright
         with source.text() as stream:

@@ -1,0 +1,332 @@
+"""Every kind of file gives all of its running text, or is named with the cause."""
+
+import csv
+import gzip
+import io
+import json
+import random
+import tarfile
+import textwrap
+import zipfile
+from datetime import date
+from html import escape
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+from parvec import ParvecError
+from parvec.text import archives, json_files
+from parvec.text.documents import ReadOptions
+from parvec.text.sources import find_sources, in_archive
+from tests.text.test_readers import read, sentences
+
+
+def zipped(members):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        for name, content in members.items():
+            file.writestr(name, content)
+    return packed.getvalue()
+
+
+def tarred(members):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w") as file:
+        for name, content in members.items():
+            data = content.encode() if isinstance(content, str) else content
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            file.addfile(entry, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def workbook(**sheets):
+    options = {"strings_to_formulas": False, "default_date_format": "yyyy-mm-dd"}
+    with xlsxwriter.Workbook(packed := io.BytesIO(), options) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return packed.getvalue()
+
+
+def pdf(pages):
+    import matplotlib
+    from matplotlib.backends.backend_pdf import PdfPages
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context({"pdf.fonttype": 42}), PdfPages(packed := io.BytesIO()) as file:
+        for lines in pages:
+            figure = Figure(figsize=(8, 11))
+            for number, line in enumerate(lines):
+                figure.text(0.05, 0.95 - number / 50, line)
+            file.savefig(figure)
+    return packed.getvalue()
+
+
+def epub(pages, more=None):
+    numbers = range(len(pages))
+    items = "".join(f'<item id="p{n}" href="page%20{n}.xhtml"/>' for n in reversed(numbers))
+    spine = "".join(f'<itemref idref="p{n}"/>' for n in numbers)
+    return zipped(
+        {
+            "META-INF/container.xml": '<container><rootfile full-path="in/book.opf"/></container>',
+            "in/book.opf": f"<package><manifest>{items}</manifest><spine>{spine}</spine></package>",
+        }
+        | {f"in/page {n}.xhtml": f"<html><head><title/></head>{pages[n]}</html>" for n in numbers}
+        | (more or {})
+    )
+
+
+def as_wrapped(rng, texts):
+    wrapped = (textwrap.fill(text, rng.randint(40, 44)) for text in texts)
+    return "\n\n".join(wrapped).replace("a\n", "a-\n")
+
+
+def as_table(delimiter):
+    def write(rng, texts):
+        writer = csv.writer(file := io.StringIO(), delimiter=delimiter)
+        writer.writerow(["", "kind", "text"])
+        for number, text in enumerate(texts):
+            cell = text.replace(" ", rng.choice(" \n"), 1)
+            writer.writerow([number, rng.choice(["text", "photo"]), cell])
+        return file.getvalue()
+
+    return write
+
+
+def as_parquet(rng, texts):
+    pl.DataFrame({"text": texts}).write_parquet(packed := io.BytesIO())
+    return packed.getvalue()
+
+
+def as_html(rng, texts):
+    blocks = [
+        "<p>{}",
+        "<div>{}</div>",
+        "<ul><li>{}</ul>",
+        "<table><td>{}</table>",
+        "<pre>{}</pre>",
+        "{}<br><br>",
+    ]
+    inline = [
+        "<b>{}</b>",
+        "<a id='x'/>{}",
+        "<!-- no -->{}",
+        "<script>no</script>{}",
+        "<my-tag>{}</my-tag>",
+    ]
+
+    def marked(text):
+        cut = rng.randrange(len(text))
+        return rng.choice(inline).format(escape(text[:cut])) + escape(text[cut:])
+
+    return "".join(rng.choice(blocks).format(marked(text)) for text in texts)
+
+
+def as_markdown(rng, texts):
+    blocks = ["{}", "# {}", "> {}", "- {}", "1. {}", "[{}](no.html)", "| {} |\n|---|"]
+    return "\n\n".join(rng.choice(blocks).format(text) for text in texts)
+
+
+def as_word(rng, texts):
+    import docx
+
+    document = docx.Document()
+    for text in texts:
+        in_table = rng.random() < 0.2
+        paragraph = (document.add_table(1, 1).cell(0, 0) if in_table else document).add_paragraph()
+        cut = rng.randrange(len(text))
+        paragraph.add_run(text[:cut]).bold = True
+        paragraph.add_run(text[cut:])
+    document.save(packed := io.BytesIO())
+    return packed.getvalue()
+
+
+def as_pdf(rng, texts):
+    lines = as_wrapped(rng, texts).split("\n")
+    starts = range(0, len(lines), 40)
+    return pdf([["RUNNING HEAD", *lines[i : i + 40], str(i // 40 + 1)] for i in starts])
+
+
+def as_files(texts):
+    return {f"in/{number:03}.txt": text for number, text in reversed(list(enumerate(texts)))}
+
+
+WRITERS = {
+    "a.txt": (lambda rng, texts: "\n".join(texts), []),
+    "wrapped.txt": (as_wrapped, []),
+    "a.csv": (as_table(","), []),
+    "a.tsv": (as_table("\t"), []),
+    "raw.tsv": (lambda rng, texts: "n\ttext\n" + "".join(f"1\t{t}\n" for t in texts), []),
+    "a.jsonl": (lambda rng, texts: "\n".join(json.dumps({"text": t}) for t in texts), []),
+    "a.json": (lambda rng, texts: json.dumps([{"text": t} for t in texts], indent=1), []),
+    "a.parquet": (as_parquet, []),
+    "a.zip": (lambda rng, texts: zipped(as_files(texts)), []),
+    "a.tar.gz": (lambda rng, texts: gzip.compress(tarred(as_files(texts))), []),
+    "a.html": (as_html, ["selectolax"]),
+    "a.md": (as_markdown, ["selectolax", "mdit_py_plugins"]),
+    "a.epub": (lambda rng, texts: epub([as_html(rng, [t]) for t in texts]), ["selectolax"]),
+    "a.docx": (as_word, ["selectolax", "mammoth", "docx"]),
+    "a.pdf": (as_pdf, ["pypdfium2", "matplotlib"]),
+    "a.xlsx": (
+        lambda rng, texts: workbook(a=[["text"], *([t] for t in texts)]),
+        ["python_calamine"],
+    ),
+}
+
+
+def random_text(rng):
+    def word():
+        letters = "".join(rng.choices("aaeiostnéßжλTA", k=rng.randint(1, 9)))
+        return rng.choice(["{}"] * 12 + ["{}.", "{},", '"{}', '{}"', "{}?", "{} &", "{}'s"]).format(
+            letters
+        )
+
+    return " ".join(word() for _ in range(rng.randint(3, 30)))
+
+
+def letters(texts):
+    return "".join(filter(str.isalpha, "".join(texts)))
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_letter_reaches_sentences(ingested, extra, monkeypatch, name):
+    write, modules = WRITERS[name]
+    for module in modules:
+        extra(module)
+    monkeypatch.setattr(json_files, "_PIECE", 50)
+    rng = random.Random(name)
+    texts = [random_text(rng) for _ in range(40)]
+    assert letters(sentences(ingested(files={name: write(rng, texts)}))) == letters(texts)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.csv", "kind,text\ntext,One.\nphoto,Two.\n", {}),
+        ("a.csv", "Text;;\nn;kind;text\n1;a;One.\n2;text;Two.\n", {}),
+        ("a.csv", '"first\nyear",text\n1,One.\n2,Two.\n', {}),
+        ("a.csv", "\ufefftext\nOne.\nTwo.\n", {"encoding": "utf-8"}),
+        ("a.csv", f"{'x' * 20_000},text\n1,One.\n2,Two.\n", {}),
+        ("a.json", '{\n "text": "One."\n}\n[{"text": "Two."}]', {}),
+    ],
+    ids=range(6),
+)
+def test_headers(name, content, options):
+    assert [texts for _, texts in read(name, content, **options)] == [["One."], ["Two."]]
+
+
+def test_a_quote_does_not_swallow_rows_in_silence(caplog):
+    content = 'n,text\n1,"One.\n2,Two.\n3,Three."\n'
+    assert len(read("a.tsv", content.replace(",", "\t"))) == 3
+    assert len(read("a.tsv", 'n\ttext\n1\t"One.\nTwo."\n')) == 1
+    assert not caplog.text
+    read("a.csv", content)
+    assert "a.csv, line 2: a quote opens a cell" in caplog.text
+
+
+def test_a_workbook(extra, caplog):
+    extra("python_calamine")
+    rows = [["My corpus"], [], ["Year", "Day", "Text"], [1900, date(1900, 5, 6), "One."]]
+    assert read("a.xlsx", workbook(notes=[["By me"]], data=rows)) == [
+        ({"year": 1900, "day": date(1900, 5, 6)}, ["One."])
+    ]
+    assert 'no column text: "notes"' in caplog.text
+
+
+def test_html(extra):
+    extra("selectolax")
+    page = """<meta charset="iso-8859-1"><title>A  page</title><nav>Home</nav><h1>Café</h1>
+    <p>One “<i>t</i>wo”<sup class="reference">[1]</sup><br>three.<td>"""
+    assert read("a.html", page.encode("cp1252")) == [
+        ({"title": "A page"}, ["Café", "One “two” three."])
+    ]
+
+
+def test_a_scan_is_named(extra, caplog):
+    extra("pypdfium2"), extra("matplotlib")
+    assert read("a.pdf", pdf([[]])) == []
+    assert read("b.pdf", pdf([["One."], []])) == [({}, ["One."])]
+    assert "a.pdf: no page has a text layer" in caplog.text
+    assert "b.pdf: no text on 1 page (2)" in caplog.text
+
+
+LOCK = {"META-INF/encryption.xml": '<e><CipherReference URI="in/page%200.xhtml"/></e>'}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.pdf", b"%PDF-1.7", "the PDF is damaged"),
+        ("a.docx", zipped({"a": "b"}), "this is not a Word file"),
+        ("a.xlsx", b"no", "the workbook cannot be read"),
+        ("a.epub", zipped({"a": "b"}), "this is not an EPUB"),
+        ("a.epub", epub(["One."], LOCK), "the book is locked"),
+        ("a.json", '[{"text": "a"}\n{"text": "b"}]', "line 2: the JSON array lacks"),
+        ("a.json", '[{"text": "a"},\n{"text": ', "line 2: the record is not valid JSON"),
+    ],
+    ids=range(7),
+)
+def test_broken_files(extra, name, content, message):
+    for module in ("pypdfium2", "mammoth", "python_calamine", "selectolax"):
+        extra(module)
+    with pytest.raises(ParvecError, match=f"{name}[:,] {message}"):
+        read(name, content)
+
+
+def unpacked(name, content):
+    Path(name).write_bytes(content)
+    paths = (Path(f"copy{number}") for number in range(100))
+    found = in_archive(find_sources([name], ReadOptions())[0], ReadOptions(), paths.__next__)
+    return {source.name: source.path.read_text() for source in found}
+
+
+@pytest.mark.parametrize(("name", "pack"), [("a.zip", zipped), ("a.tar", tarred)])
+def test_archives(name, pack, caplog, monkeypatch):
+    members = {
+        "../b.txt": "B",
+        "./a.txt.gz": gzip.compress(b"A"),
+        "__MACOSX/._a.txt": "",
+        "c.zip": "C",
+    }
+    assert unpacked(name, pack(members)) == {f"{name}/a.txt.gz": "A", f"{name}/b.txt": "B"}
+    assert f"(.zip): {name}/c.zip" in caplog.text
+    whole = pack({"a.txt": "A" * 512, "b.txt": "B"})
+    for length in (100, 1024, 1100) if pack is tarred else (100,):
+        with pytest.raises(ParvecError, match="damaged or cut off"):
+            unpacked(name, whole[:length])
+    monkeypatch.setattr(archives, "ALWAYS_ALLOWED", 1_000)
+    for members in ({"a.txt": "a" * 3_000_000}, {"a.txt.gz": gzip.compress(b"a" * 3_000_000)}):
+        with pytest.raises(ParvecError, match="unpacks to over"):
+            unpacked(name, (bytes if pack is zipped else gzip.compress)(pack(members)))
+
+
+def test_a_folder_names_what_it_cannot_read(ingested, caplog):
+    Path("in").mkdir()
+    for name in ("a.txt", "b.pdf", "c.zip", "README.md"):
+        Path("in", name).write_text(f"This is {name}")
+    assert sentences(ingested("in")) == ["This is a.txt"]
+    for name in ("b.pdf", "c.zip", "README.md"):
+        assert caplog.text.count(name) == 1
+
+
+def test_hints_in_a_folder(ingested):
+    with pytest.raises(ParvecError, match=r"every file.*parvec ingest b.txt --encoding cp1252"):
+        ingested(files={"a.txt": "Café.", "b.txt": "Thé.".encode("cp1252")})
+    with pytest.raises(ParvecError, match="--metadata"):
+        read("about.csv", "file,author\na.txt,Smith\n")
+
+
+def test_wildcards():
+    Path("in [1]/deep").mkdir(parents=True)
+    for name in ("b.txt", "a.txt", "c.csv", "deep/d.txt"):
+        Path("in [1]", name).touch()
+
+    def names(pattern):
+        return [source.path.name for source in find_sources([pattern], ReadOptions())]
+
+    assert names("in [1]/*.txt") == ["a.txt", "b.txt"]
+    assert names("**/?.txt") == ["a.txt", "b.txt", "d.txt"]
+    with pytest.raises(ParvecError, match="no such file"):
+        names("*.pdf")
