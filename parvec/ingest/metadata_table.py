@@ -1,5 +1,6 @@
 """A user's table of metadata, and the fields that it gives to each document."""
 
+import filecmp
 import json
 import unicodedata
 from dataclasses import dataclass, field
@@ -73,8 +74,8 @@ class MetadataTable:
         return {self.key_column, *self.columns}
 
     def is_file(self, source: Source) -> bool:
-        """A folder of texts often holds its own table of metadata."""
-        return source.path.is_file() and source.path.samefile(self.source.path)
+        """A folder or an archive of texts often holds its own table of metadata, or a copy."""
+        return source.path.is_file() and filecmp.cmp(source.path, self.source.path, shallow=False)
 
     def _add(self, line: int, key: str, cells: dict[str, Any]) -> None:
         self.columns.update(cells)

@@ -36,6 +36,7 @@ from parvec.store.engine import working_connection
 from parvec.store.files import read_frame
 from parvec.store.manifest import Batch, Manifest, Model
 from parvec.store.writer import Writer
+from parvec.text.files import Source
 from parvec.text.sources import find_sources
 
 _REBUILT = (*MODEL_FILES, *FROM_VECTORS, "words", "fillers")  # by --retrain
@@ -51,7 +52,11 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
         writer.verify(before.files)
     table = options.metadata and MetadataTable.read(options.metadata, options.on)
     reading = options.reading(manifest.text)
-    sources = [s for s in find_sources(paths, reading) if not (table and table.is_file(s))]
+
+    def is_text(source: Source) -> bool:
+        return not (table and table.is_file(source))
+
+    sources = list(filter(is_text, find_sources(paths, reading)))
     if not sources and not manifest.batches:
         raise UsageError("there is nothing to ingest", "name a file or a folder of text")
     kind, rebuild = settle_model(manifest, options)
@@ -60,7 +65,7 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
     extended, counts = None, None
     if sources:
         spool = spool_documents(
-            read_sources(sources, reading, writer.scratch, jobs),
+            read_sources(sources, reading, is_text, writer.scratch, jobs),
             writer.scratch,
             jobs.share,
             reading.rules,

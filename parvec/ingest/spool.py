@@ -6,7 +6,7 @@ import shutil
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -62,15 +62,20 @@ class Spool:
 
 
 def read_sources(
-    sources: list[Source], options: ReadOptions, scratch: Path, jobs: Jobs
+    sources: list[Source],
+    options: ReadOptions,
+    is_text: Callable[[Source], bool],
+    scratch: Path,
+    jobs: Jobs,
 ) -> Iterator[tuple[Source, Iterable[Document]]]:
+    """Of an archive's files, only those for which `is_text` holds."""
     with Progress("Reading files", len(sources)) as progress:
         files = (_as_file(source, scratch) for source in sources)
         for source in jobs.map(partial(_unpacked, scratch), files):
             members = [source]
             if source.suffix in ARCHIVES:
                 members = in_archive(source, options, partial(new_path, scratch))
-            for member in members:
+            for member in filter(is_text, members):
                 if (documents := read_or_skip(member, options)) is not None:
                     yield member, documents
             for copy in {member.path for member in [source, *members]}:

@@ -32,6 +32,7 @@ from parvec.store.manifest import File, Manifest, Text
 from parvec.store.writer import Writer
 from parvec.text.documents import Document, Passage, Token
 from parvec.text.files import Source
+from parvec.text.sources import matches
 from parvec.text.tables import column_name, find_table, parse_number
 
 _ROW_COLUMNS = ("context_id", "target", "word", "logprob")
@@ -46,7 +47,8 @@ def import_vectors(
     writer: Writer, paths: list[str | Path], counts_file: Source, jobs: Jobs
 ) -> None:
     """One commit: the text of the contexts, if they have any, with their vectors."""
-    sources = [source for path in paths for source in _sources(path, counts_file)]
+    named = (source for path in paths for source in matches(path, counts_file.encoding))
+    sources = [file for source in named for file in _files(source, counts_file)]
     counts, total = read_counts(counts_file)
     manifest = _settled(writer.manifest, counts, total, sha256(counts_file.path))
     as_rows = {source.suffix in _ROW_SUFFIXES for source in sources}
@@ -68,8 +70,7 @@ def import_vectors(
             _commit(connection, writer, extended, counts, total)
 
 
-def _sources(path: str | Path, counts_file: Source) -> list[Source]:
-    source = Source.of(path, counts_file.encoding)
+def _files(source: Source, counts_file: Source) -> list[Source]:
     if not source.path.is_dir():
         return [source]
     files = sorted(p for p in source.path.iterdir() if p.is_file() and not p.name.startswith("."))

@@ -35,6 +35,7 @@ _DECLARED = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?
 _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:]*)((?:\s[^<>]*)?)/>")
 _BREAK = "\ufdd4"  # stands for <br> until a block is whole
 _END = " \n"  # the empty line after a block
+_WRAPPED_WORD = re.compile(rf"(?<=\w[{HYPHENS}])[ \t]*\n\s*(?=\w)")  # in the page's source
 _BROKEN_WORD = re.compile(rf"(?<=\w[{HYPHENS}]) ?{_BREAK} ?(?=\w)")
 
 
@@ -92,7 +93,7 @@ def blocks(page: Any, left_out: Counter[str]) -> list[str]:
 
 
 def _texts(root: Any) -> Iterator[str]:
-    """Only preformatted text keeps its line feeds, and a word that <br> breaks gets one."""
+    """Only preformatted text keeps its line feeds, and a word that a line's end breaks gets one."""
     parts: list[str] = []
     pending = [None, root]  # None stands for the edge of a block
     while pending:
@@ -101,7 +102,7 @@ def _texts(root: Any) -> Iterator[str]:
             yield from _paragraphs(" ".join("".join(parts).split()))
             parts.clear()
         elif node.is_text_node:
-            parts.append(node.text_content)
+            parts.append(_WRAPPED_WORD.sub(_BREAK, node.text_content))
         elif node.tag == "br":
             parts.append(_BREAK)
         elif node.tag == "img":

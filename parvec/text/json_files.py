@@ -14,13 +14,15 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile(r"\\u[dD]")
 
 
-def json_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object, with the line on which it starts."""
+def json_objects(source: Source, key: str | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object, with the line on which it starts. A bare string is the value of any `key`."""
     with source.text() as stream:
         start = stream.read(1_000).lstrip("\ufeff \t\n")
     # An object that is laid out over several lines has its first brace on a line of its own.
     by_line = not re.match(r"\[|\{\s*\n", start)
     for line, value in _lines(source) if by_line else _values(source):
+        if key and isinstance(value, str):
+            value = {key: value}
         if not isinstance(value, dict):
             raise source.error("the record is not a JSON object", line)
         yield line, value

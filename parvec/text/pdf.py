@@ -57,6 +57,8 @@ def _pages(source: Source) -> list[Page]:
 def _lines(text: str) -> Page:
     # PDFium puts a mark of its own for a hyphen and the line's end after it.
     text = re.sub("[\ufffe\x02](\r\n)?", "-\n", text).replace("\0", "")
+    # It also ends a line after raised letters, such as a note's number.
+    text = re.sub(r"\s*\r\n(?=[,.;:!?)](?:\s|$))", "", text)
     return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
 
 
@@ -72,7 +74,7 @@ def _drop_furniture(pages: list[Page], end: int, left_out: Counter[str]) -> None
             continue
         nearby = shapes[max(index - _NEAR, 0) : index + _NEAR + 1]
         repeated = nearby.count(shape) > 1 and times[shape] >= min(3, len(pages))
-        is_sentence = re.search(r"[a-z][.!?]\W*$", shape)
+        is_sentence = re.search(r"[^\W\dA-Z][.!?]\W*$", shape)
         if _PAGE_NUMBER.fullmatch(page[end]) or (repeated and not is_sentence):
             left_out["page furniture"] += len(page.pop(end).split())
 

@@ -33,8 +33,8 @@ def table_records(source: Source, keys: Sequence[str], hint: str) -> Iterator[Re
     return _typed(find_table(source, keys, hint, any), set(map(column_name, keys)))
 
 
-def json_records(source: Source) -> Iterator[Record]:
-    return ((number, _named(source, number, record)) for number, record in json_objects(source))
+def json_records(source: Source, key: str | None = None) -> Iterator[Record]:
+    return ((line, _named(source, line, record)) for line, record in json_objects(source, key))
 
 
 def _named(source: Source, number: int | None, record: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def parquet_records(source: Source) -> Iterator[Record]:
 
 
 def read_jsonl(source: Source, options: ReadOptions) -> Iterator[Document]:
-    return _documents(source, json_records(source), options)
+    return _documents(source, json_records(source, options.text_column), options)
 
 
 def read_parquet(source: Source, options: ReadOptions) -> Iterator[Document]:

@@ -22,14 +22,14 @@ _ABOUT = {f"{stem}.md" for stem in ("readme", "license", "licence", "changelog",
 def find_sources(paths: Iterable[str | Path], options: ReadOptions) -> list[Source]:
     """The files that `paths` name, with folders searched in the order of their names."""
     sources: list[Source] = []
-    for source in (source for path in paths for source in _matches(path, options)):
+    for source in (source for path in paths for source in matches(path, options.encoding)):
         sources += _in_folder(source, options) if source.path.is_dir() else [source]
     return [replace(source, among_others=len(sources) > 1) for source in sources]
 
 
-def _matches(path: str | Path, options: ReadOptions) -> list[Source]:
+def matches(path: str | Path, encoding: str | None) -> list[Source]:
     """Windows shells leave wildcards to the program. A file's own name always wins."""
-    source = Source.of(path, options.encoding)
+    source = Source.of(path, encoding)
     if source.name == "-" or os.path.exists(source.path):
         return [source]
     pattern = str(source.path)
@@ -39,7 +39,7 @@ def _matches(path: str | Path, options: ReadOptions) -> list[Source]:
         names = [name for name in names if not os.path.isdir(name)]
     if not names:
         raise ParvecError(f"{source.name}: no such file or folder")
-    return [Source.of(name, options.encoding) for name in sorted(names)]
+    return [Source.of(name, encoding) for name in sorted(names)]
 
 
 def _in_folder(folder: Source, options: ReadOptions) -> list[Source]:

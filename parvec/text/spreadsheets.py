@@ -9,6 +9,7 @@ from typing import Any
 from parvec.errors import require
 from parvec.progress import log
 from parvec.text.archives import checked_content
+from parvec.text.documents import number_or_text
 from parvec.text.files import Source
 from parvec.text.tables import (
     HEADER_WITHIN,
@@ -28,7 +29,7 @@ def sheet_tables(
 ) -> Iterator[Rows]:
     """The rows of each sheet whose header has one of `keys`. Other sheets are named."""
     wanted = set(map(column_name, keys))
-    skipped, found = [], False
+    skipped, found, start = [], False, ""
     for name, rows in _sheets(source):
         candidates = [
             Header(number, names)
@@ -37,12 +38,15 @@ def sheet_tables(
         ]
         if candidates:
             found = True
-            yield _under(first_plausible(source, candidates), rows, left_out)
+            table = _under(first_plausible(source, candidates), rows, left_out)
+            yield _with_numbers(table, wanted)
         elif rows:
             skipped.append(f'"{name}"')
+            start = start or ", ".join(str(cell) for cell in rows[0][1] if cell != "")
     columns = " or ".join(keys)
     if not found:
-        raise source.error(f"no sheet has a header with the column {columns}", hint=hint)
+        reason = f"no sheet has a header with the column {columns}; it starts {start[:80]!r}"
+        raise source.error(reason, hint=hint)
     if skipped:
         sheets = ", ".join(skipped)
         log.warning("%s: skipped the sheets with no column %s: %s", source.name, columns, sheets)
@@ -57,6 +61,21 @@ def _under(header: Header, rows: list[tuple[int, list[Any]]], left_out: Counter[
         elif not repeats_header(cells, header.names):
             named = zip(names, cells, strict=True)
             table.append((number, {name: cell for name, cell in named if cell != ""}))
+    return table
+
+
+def _with_numbers(table: Rows, keys: set[str]) -> Rows:
+    """A sheet may store numbers as text. As in CSV, a column is numeric if all of its cells are."""
+    textual = keys | {
+        name
+        for _, row in table
+        for name, cell in row.items()
+        if isinstance(cell, str) and number_or_text(cell) == cell
+    }
+    for _, row in table:
+        for name in row.keys() - textual:
+            if isinstance(row[name], str):
+                row[name] = int(row[name])
     return table
 
 

@@ -51,7 +51,7 @@ def test_each_format_gives_the_same_vector(imported, files):
     with pytest.raises(ParvecError, match="imported, so it has no language model"):
         db.paraphrase("coach", "the coach left")
     vectors = db.query("FROM substitutes")
-    db.import_vectors(sorted({Path(name).parts[0] for name in files}), "counts.tsv")
+    db.import_vectors(sorted({Path(name).parts[0] + "*" for name in files}), "counts.tsv")
     assert_frame_equal(db.query("FROM substitutes"), vectors)
 
 

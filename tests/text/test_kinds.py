@@ -19,6 +19,8 @@ import xlsxwriter
 from parvec import ParvecError
 from parvec.text import archives, json_files
 from parvec.text.documents import ReadOptions
+from parvec.text.files import Source
+from parvec.text.readers import read_documents
 from parvec.text.sources import find_sources, in_archive
 from tests.text.test_readers import read, sentences
 
@@ -210,8 +212,9 @@ def test_every_letter_reaches_sentences(ingested, extra, monkeypatch, name):
         ("a.csv", "\ufefftext\nOne.\nTwo.\n", {"encoding": "utf-8"}),
         ("a.csv", f"{'x' * 20_000},text\n1,One.\n2,Two.\n", {}),
         ("a.json", '{\n "text": "One."\n}\n[{"text": "Two."}]', {}),
+        ("a.json", '["One.", "Two."]', {}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_headers(name, content, options):
     assert [texts for _, texts in read(name, content, **options)] == [["One."], ["Two."]]
@@ -233,6 +236,61 @@ def test_a_workbook(extra, caplog):
         ({"year": 1900, "day": date(1900, 5, 6)}, ["One."])
     ]
     assert 'no column text: "notes"' in caplog.text
+
+
+def test_numbers_that_a_workbook_stores_as_text(extra):
+    extra("python_calamine")
+    rows = [["year", "code", "text"], ["1900", "7", "1"], [1901, "007", "2"]]
+    assert read("a.xlsx", workbook(a=rows)) == [
+        ({"year": 1900, "code": "7"}, ["1"]),
+        ({"year": 1901, "code": "007"}, ["2"]),
+    ]
+
+
+def test_word_keeps_fields_and_counts_what_it_leaves_out(extra, caplog):
+    docx = extra("docx")
+    extra("mammoth"), extra("selectolax")
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "A running head"
+    run = "<w:r><w:t xml:space='preserve'>{}</w:t></w:r>".format
+    paragraph = f"""<w:p {docx.oxml.ns.nsdecls("w", "m")}>{run("See ")}
+        <w:fldSimple w:instr="REF a">{run("chapter two")}</w:fldSimple><w:r><w:cr/></w:r>
+        <w:dir w:val="rtl">{run("שלום ")}</w:dir><w:ins>{run("new ")}</w:ins>
+        <w:del><w:r><w:delText>old words</w:delText></w:r></w:del>
+        <m:oMath><m:r><m:t>x</m:t></m:r></m:oMath>
+        <w:r><w:ruby><w:rt>{run("ねこ")}</w:rt><w:rubyBase>{run("猫")}</w:rubyBase></w:ruby></w:r></w:p>"""
+    for xml in (paragraph, f"<w:altChunk {docx.oxml.ns.nsdecls('w')}/>"):
+        document.element.body.insert(0, docx.oxml.parse_xml(xml))
+    document.save("a.docx")
+    (found,) = read_documents(Source.of("a.docx"), ReadOptions())
+    assert [passage.text for passage in found.passages] == ["See chapter two שלום new 猫"]
+    assert found.left_out == {
+        "page furniture": 3,
+        "rejected readings": 2,
+        "formulas": 1,
+        "notes": 1,
+    }
+    assert "a.docx: did not read a file that is embedded" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.html"])
+def test_markup_that_was_wrapped_within_words(ingested, extra, name):
+    extra("selectolax"), extra("mdit_py_plugins")
+    db = ingested(files={name: "The govern-\nment paid for pre-\nand post-war government."})
+    assert sentences(db) == ["The government paid for pre- and post-war government."]
+
+
+def test_the_number_of_a_note_does_not_end_a_sentence_of_a_pdf(extra):
+    extra("pypdfium2"), extra("matplotlib")
+    lines = ["It is often seen in the practice of the trade, as they say", "too2", ", and so on."]
+    assert read("a.pdf", pdf([lines])) == [({}, [f"{lines[0]} too2, and so on."])]
+
+
+def test_an_archive_with_its_own_table_of_metadata(ingested):
+    Path("about.csv").write_bytes(table := b"file,author\na.txt,Smith\n")
+    archive = zipped({"in/a.txt": "One.", "in/metadata.csv": table})
+    db = ingested(files={"a.zip": archive}, metadata="about.csv")
+    assert db.query("SELECT source, author FROM documents").rows() == [("a.zip/in/a.txt", "Smith")]
 
 
 def test_html(extra):

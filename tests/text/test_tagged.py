@@ -255,7 +255,7 @@ def test_nothing_is_lost_from_tei(ingested):
     )
     content = f"<teiCorpus>{''.join(texts)}</teiCorpus>"
     assert sum((counts for _, _, counts in read("a.xml", content)), Counter()) == left_out
-    assert "".join(filter(str.isalpha, "".join(sentences(ingested("a.xml"))))) == "".join(kept)
+    assert_every_letter_is_in_a_token(ingested("a.xml"), kept)
 
 
 @pytest.mark.parametrize(
