@@ -26,7 +26,7 @@ def read_epub(source: Source, options: ReadOptions) -> Iterator[Document]:
             if _locked(book) & set(names):
                 raise source.error("the book is locked (DRM), so its text cannot be read")
             pages = (data.decode(json.detect_encoding(data)) for data in map(book.read, names))
-            texts = [t for page in pages for t in html.blocks(html.parse(source, page), left_out)]
+            texts = [t for page in pages for t in html.blocks(html.parse(page), left_out)]
     except Exception as error:
         kinds = (zipfile.BadZipFile, ElementTree.ParseError, LookupError, ValueError, RuntimeError)
         if not (isinstance(error, kinds) or is_damage(error)):

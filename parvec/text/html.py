@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from parvec.errors import require
 from parvec.text.documents import Document, Passage, ReadOptions
 from parvec.text.files import Source
 from parvec.text.gutenberg import RULE, book_alone
@@ -40,7 +39,7 @@ _BROKEN_WORD = re.compile(rf"(?<=\w[{HYPHENS}]) ?{_BREAK} ?(?=\w)")
 
 
 def read_html(source: Source, options: ReadOptions) -> Iterator[Document]:
-    page = parse(source, _decoded(source))
+    page = parse(_decoded(source))
     title = page.css_first("head > title")
     metadata = {"title": " ".join(title.text().split()) if title else None}
     left_out = Counter[str]()
@@ -48,19 +47,19 @@ def read_html(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 
 def read_markdown(source: Source, options: ReadOptions) -> Iterator[Document]:
-    markdown, front_matter, footnote = (
-        require(module, "documents", f"{source.name}: Markdown")
-        for module in ("markdown_it", "mdit_py_plugins.front_matter", "mdit_py_plugins.footnote")
-    )
-    parser = markdown.MarkdownIt("commonmark", {"maxNesting": 200})
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.footnote import footnote_plugin
+    from mdit_py_plugins.front_matter import front_matter_plugin
+
+    parser = MarkdownIt("commonmark", {"maxNesting": 200})
     parser.enable(["table", "strikethrough"])
-    parser.use(front_matter.front_matter_plugin).use(footnote.footnote_plugin)
+    parser.use(front_matter_plugin).use(footnote_plugin)
     state: dict[str, Any] = {}
     tokens = parser.parse("\n".join(line for _, line in source.lines()), state)
     left_out = Counter[str]()
     if tokens and tokens[0].type == "front_matter":
         left_out["front matter"] = len(tokens[0].content.split())
-    page = parse(source, parser.renderer.render(tokens, parser.options, state))
+    page = parse(parser.renderer.render(tokens, parser.options, state))
     yield Document({}, passages(blocks(page, left_out), options, left_out), left_out)
 
 
@@ -76,9 +75,10 @@ def _decoded(source: Source) -> str:
     return text.removeprefix("\ufeff")
 
 
-def parse(source: Source, html: str) -> Any:
-    lexbor = require("selectolax.lexbor", "documents", f"{source.name}: this kind of file")
-    return lexbor.LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
+def parse(html: str) -> Any:
+    from selectolax.lexbor import LexborHTMLParser
+
+    return LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
 
 
 def blocks(page: Any, left_out: Counter[str]) -> list[str]:

@@ -56,7 +56,7 @@ def read_word(source: Source, options: ReadOptions) -> Iterator[Document]:
             "%s: did not read a file that is embedded in it; saving it again in Word merges the two",
             source.name,
         )
-    page = html.parse(source, converted.value)
+    page = html.parse(converted.value)
     for note in page.css(_NOTES):
         note.attrs["role"] = "doc-footnote"
     yield Document({}, html.passages(html.blocks(page, left_out), options, left_out), left_out)

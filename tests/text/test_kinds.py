@@ -166,10 +166,10 @@ WRITERS = {
     "a.parquet": (as_parquet, []),
     "a.zip": (lambda rng, texts: zipped(as_files(texts)), []),
     "a.tar.gz": (lambda rng, texts: gzip.compress(tarred(as_files(texts))), []),
-    "a.html": (as_html, ["selectolax"]),
-    "a.md": (as_markdown, ["selectolax", "mdit_py_plugins"]),
-    "a.epub": (lambda rng, texts: epub([as_html(rng, [t]) for t in texts]), ["selectolax"]),
-    "a.docx": (as_word, ["selectolax", "mammoth", "docx"]),
+    "a.html": (as_html, []),
+    "a.md": (as_markdown, []),
+    "a.epub": (lambda rng, texts: epub([as_html(rng, [t]) for t in texts]), []),
+    "a.docx": (as_word, ["mammoth", "docx"]),
     "a.pdf": (as_pdf, ["pypdfium2", "matplotlib"]),
     "a.xlsx": (
         lambda rng, texts: workbook(a=[["text"], *([t] for t in texts)]),
@@ -249,7 +249,7 @@ def test_numbers_that_a_workbook_stores_as_text(extra):
 
 def test_word_keeps_fields_and_counts_what_it_leaves_out(extra, caplog):
     docx = extra("docx")
-    extra("mammoth"), extra("selectolax")
+    extra("mammoth")
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "A running head"
     run = "<w:r><w:t xml:space='preserve'>{}</w:t></w:r>".format
@@ -274,8 +274,7 @@ def test_word_keeps_fields_and_counts_what_it_leaves_out(extra, caplog):
 
 
 @pytest.mark.parametrize("name", ["a.md", "a.html"])
-def test_markup_that_was_wrapped_within_words(ingested, extra, name):
-    extra("selectolax"), extra("mdit_py_plugins")
+def test_markup_that_was_wrapped_within_words(ingested, name):
     db = ingested(files={name: "The govern-\nment paid for pre-\nand post-war government."})
     assert sentences(db) == ["The government paid for pre- and post-war government."]
 
@@ -293,8 +292,7 @@ def test_an_archive_with_its_own_table_of_metadata(ingested):
     assert db.query("SELECT source, author FROM documents").rows() == [("a.zip/in/a.txt", "Smith")]
 
 
-def test_html(extra):
-    extra("selectolax")
+def test_html():
     page = """<meta charset="iso-8859-1"><title>A  page</title><nav>Home</nav><h1>Café</h1>
     <p>One “<i>t</i>wo”<sup class="reference">[1]</sup><br>three.<td>"""
     assert read("a.html", page.encode("cp1252")) == [
@@ -327,7 +325,7 @@ LOCK = {"META-INF/encryption.xml": '<e><CipherReference URI="in/page%200.xhtml"/
     ids=range(7),
 )
 def test_broken_files(extra, name, content, message):
-    for module in ("pypdfium2", "mammoth", "python_calamine", "selectolax"):
+    for module in ("pypdfium2", "mammoth", "python_calamine"):
         extra(module)
     with pytest.raises(ParvecError, match=f"{name}[:,] {message}"):
         read(name, content)
