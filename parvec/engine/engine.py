@@ -196,6 +196,8 @@ class Engine:
             self.database.load()
             listed = [word for (word,) in self.database.rows(render(plan.vectors_of))]
         self.stock.ensure_vectors([*plan.vectors, *listed])
+        for draw in plan.drawn:
+            self.stock.ensure_drawn(draw.targets, render(draw.lines))
         if plan.senses:
             from parvec.learning.word_senses import ensure_senses
 

@@ -28,6 +28,10 @@ class Resolver:
     def can_fit(self) -> bool:
         return kind_of(self._database.manifest).can_fit
 
+    @property
+    def computes_vectors(self) -> bool:
+        return kind_of(self._database.manifest).reads_text
+
     def default(self, setting: str) -> object:
         return self._database.value("SELECT getvariable(?)", [f"_{setting}"])
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from parvec.ingest.vectorise import CONTEXTS_PER_FILE, FILES
 from parvec.jobs import Jobs
 from parvec.progress import Progress
-from parvec.schema.tables import BY_TARGET
+from parvec.schema.tables import BY_TARGET, DRAWN
 from parvec.store.engine import parquet, working_connection
 from parvec.store.files import write_table
 from parvec.store.manifest import File
@@ -27,16 +27,21 @@ _BATCH_ROWS = 10_000
 def compact(writer: Writer, jobs: Jobs) -> None:
     """Each table is a commit of its own. No row changes, and so no id."""
     for table, order in _ORDERS.items():
-        for run in _small_runs(writer.manifest.of(table)):
-            _swap(
-                writer, run, [write_table(writer.scratch, table, _sorted(writer, run, order, jobs))]
-            )
+        for files in _parts(writer.manifest.of(table)):
+            for run in _small_runs(files):
+                rows = _sorted(writer, run, order, jobs)
+                _swap(writer, run, [write_table(writer.scratch, table, rows)])
     for table in BY_TARGET:
-        _merge_by_target(writer, table, jobs)
+        for files in _parts(writer.manifest.of(table)):
+            _merge_by_target(writer, table, files, jobs)
 
 
-def _merge_by_target(writer: Writer, table: str, jobs: Jobs) -> None:
-    files = writer.manifest.of(table)
+def _parts(files: list[File]) -> list[list[File]]:
+    """What questions drew stays apart from the store's own sample."""
+    return [[f for f in files if f.part != DRAWN], [f for f in files if f.part == DRAWN]]
+
+
+def _merge_by_target(writer: Writer, table: str, files: list[File], jobs: Jobs) -> None:
     if len(untidy := _untidy(files)) > 1:
         rows = sum(file.rows for file in untidy)
         size = min(
@@ -100,5 +105,7 @@ def _sorted(writer: Writer, files: list[File], order: str, jobs: Jobs) -> Iterat
 def _swap(writer: Writer, old: list[File], new: list[File]) -> None:
     files = writer.manifest.files
     place = files.index(old[0])
+    if old[0].part == DRAWN:
+        new = [replace(file, part=DRAWN) for file in new]
     kept = [file for file in files[place:] if file not in old]
     writer.commit(replace(writer.manifest, files=files[:place] + new + kept))

@@ -29,7 +29,7 @@ from parvec.models.kind import ModelKind
 from parvec.models.ngram.files import write_stream
 from parvec.models.registry import kind_of
 from parvec.progress import Progress, counted, log
-from parvec.schema.tables import FROM_VECTORS, MODEL_FILES
+from parvec.schema.tables import DRAWN, FROM_VECTORS, MODEL_FILES
 from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
@@ -92,7 +92,7 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
 
 def _advise(writer: Writer, kind: ModelKind) -> None:
     due = read_frame(writer.paths("words")[0], ["quota"])["quota"].sum()
-    if due > writer.manifest.rows("vectors"):
+    if due > sum(file.rows for file in writer.manifest.of("vectors") if file.part != DRAWN):
         log.info("other words get their vectors when they are first asked about")
     for line in (kind.advice(writer.manifest.tokens) or "").splitlines():
         log.info("%s", line)
@@ -179,7 +179,9 @@ def _raise_limit(writer: Writer, limit: int, jobs: Jobs) -> None:
     keeps = bool(manifest.rows("vectors"))
     batches = [replace(b, contexts=max(b.contexts * keeps, limit)) for b in manifest.batches]
     if batches != manifest.batches:
-        commit_words(writer, replace(manifest, batches=batches), jobs)
+        # The larger sample may take in what questions drew, and a context has only one vector.
+        files = [file for file in manifest.files if file.part != DRAWN]
+        commit_words(writer, replace(manifest, batches=batches, files=files), jobs)
 
 
 def _is_built(writer: Writer, model: Model) -> bool:

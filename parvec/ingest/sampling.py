@@ -13,10 +13,9 @@ _PHRASES = "FROM _occurrences(list_filter($1, lambda t: contains(t, ' ')))"
 def _sample_of(database: Database, occurrences: str) -> str:
     """The steps that end in `_sample`."""
     database.load(*TEXT)
-    batches, model = database.manifest.batches, database.manifest.model
-    by_sentence = bool(model and model.details.get("sample_by_sentence"))
+    batches = database.manifest.batches
     starts, limits = [b.first_token for b in batches], [b.contexts for b in batches]
-    sample = f"FROM _sampled('_found', {by_sentence}, {starts}, {limits})"
+    sample = f"FROM _sampled('_found', {starts}, {limits})"
     return f"WITH _found AS ({occurrences}), _sample AS ({sample})"
 
 
@@ -44,6 +43,18 @@ def missing_contexts(database: Database, targets: list[str]) -> pl.DataFrame:
             f"""{_sample_of(database, found)}
             FROM _unvectorised('_sample', {wanted}, $1, $2) ORDER BY target, context_id""",
             [min(targets), max(targets)],
+        )
+
+
+def missing_of(database: Database, targets: list[str], lines: pl.DataFrame) -> pl.DataFrame:
+    """As `missing_contexts`, for those of the targets' lines that are listed by `context_id`."""
+    database.load(*TEXT)
+    with database.table_of("_due", lines.select(_context="context_id")):
+        return database.frame(
+            """WITH _sample AS (
+                SELECT * EXCLUDE (_lemma) FROM _occurrences($1) SEMI JOIN _due USING (_context))
+            FROM _unvectorised('_sample', $1, $2, $3) ORDER BY target, context_id""",
+            [targets, min(targets), max(targets)],
         )
 
 

@@ -3,7 +3,7 @@
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from parvec.models.arrays import Array, mapped
 from parvec.models.protocol import Fillers, LanguageModel, Slot, StateModel, StreamModel
 from parvec.models.registry import kind_of, load_model
 from parvec.progress import Progress, counted, log, size_text
-from parvec.schema.tables import PHRASE_STEP
+from parvec.schema.tables import DRAWN, PHRASE_STEP
 from parvec.store.database import Database
 from parvec.store.files import read_frame, verified, write_table
 from parvec.store.manifest import File, Manifest
@@ -41,6 +41,7 @@ class _Task:
     device: str | None
     scratch: Path
     contexts: pl.DataFrame
+    part: str = ""
 
 
 class _Models:
@@ -101,8 +102,11 @@ def _groups(database: Database, due: pl.DataFrame, memory: int) -> Iterator[pl.D
             if len(contexts := missing_contexts(database, group["target"].to_list())):
                 yield contexts
         return
-    contexts = missing_contexts(database, due["target"].to_list()).sort("sentence_id")
-    for _, group in contexts.group_by(
+    yield from _by_sentence(database, missing_contexts(database, due["target"].to_list()))
+
+
+def _by_sentence(database: Database, contexts: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for _, group in contexts.sort("sentence_id").group_by(
         pl.col("sentence_id").rle_id() // _SENTENCES_PER_FILE, maintain_order=True
     ):
         yield with_text(database, group)
@@ -131,12 +135,28 @@ def vectorise(
 
 def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -> None:
     """As `vectorise`, for a statement that is waiting: saved if the store allows, else held."""
+    _save(database, _groups(database, due, Jobs().share), int(due["short"].sum()), model, "")
+
+
+def vectorise_drawn(database: Database, contexts: pl.DataFrame, model: LanguageModel) -> None:
+    """The same for contexts that a question drew. Their files are kept apart from the sample's."""
+    groups: Iterator[pl.DataFrame] = (
+        contexts.iter_slices(CONTEXTS_PER_FILE[0])
+        if kind_of(database.manifest).reads_streams
+        else _by_sentence(database, contexts)
+    )
+    _save(database, groups, len(contexts), model, DRAWN)
+
+
+def _save(
+    database: Database, groups: Iterator[pl.DataFrame], total: int, model: LanguageModel, part: str
+) -> None:
     manifest, jobs = database.manifest, Jobs()
     packer = _packer(database.folder, manifest)
-    with Progress("Computing vectors", int(due["short"].sum())) as progress:
+    with Progress("Computing vectors", total) as progress:
         tasks = (
-            _Task(database.folder, manifest, None, database.scratch, group)
-            for group in _groups(database, due, jobs.share)
+            _Task(database.folder, manifest, None, database.scratch, group, part)
+            for group in groups
         )
 
         def write(task: _Task) -> list[File]:
@@ -180,7 +200,7 @@ def _write(
         files.append(
             write_table(task.scratch, "extras", [phrases.with_columns(pos=None).to_arrow()])
         )
-    return files
+    return [replace(file, part=task.part) for file in files]
 
 
 def _from_streams(task: _Task, model: StreamModel, contexts: pl.DataFrame, top: int) -> Fillers:

@@ -1,8 +1,8 @@
 """Compiles the statements about change of meaning: CHANGE and CHANGES."""
 
 from parvec.errors import ParvecError
-from parvec.query import lines, user_sql
-from parvec.query.plan import Basis, Plan
+from parvec.query import lines, samples, user_sql
+from parvec.query.plan import Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, call, fill, limited, once, with_steps
@@ -24,17 +24,16 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     reference = None
     if against not in ("rest", "previous"):
         against, reference = "reference", user_sql.read(statement.against, lookup)
+    sample = samples.draw(headword, ranker, lookup, where=where, by=by, reference=reference)
     labels = fill(
-        """SELECT context_id AS _context, document_id AS _document, :by AS _bucket,
-            coalesce(CAST(:reference AS BOOLEAN), FALSE) AS _reference FROM :lines""",
-        by=by.sql,
-        reference=reference.sql if reference else False,
-        lines=lines.lines(headword, by, reference, where=where),
+        """SELECT context_id AS _context, document_id AS _document, bucket AS _bucket,
+            reference AS _reference, weight AS _stands_for FROM :rows""",
+        rows=sample.rows,
     )
     query = fill(
         """SELECT bucket, distance, noise, p, contexts, documents, 1e6 * _hits / _tokens AS per_million, gained, lost
         FROM :change
-        JOIN (SELECT _bucket AS bucket, count(*) AS _hits FROM _labels GROUP BY _bucket) USING (bucket)
+        JOIN (SELECT _bucket AS bucket, round(sum(_stands_for)) AS _hits FROM _labels GROUP BY _bucket) USING (bucket)
         LEFT JOIN :sizes ON :matches ORDER BY bucket""",
         change=call("_change", headword.argument, "_labels", against, **ranker.chosen("shuffles")),
         sizes=_sizes(by, where),
@@ -43,7 +42,8 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     return Plan(
         with_steps(query, _labels=once(labels)),
         headword.targets,
-        basis=Basis(headword, lines.among(headword, where)),
+        drawn=sample.draws,
+        basis=sample.basis(),
         has_buckets=True,
     )
 

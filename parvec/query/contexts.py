@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import lines, user_sql
-from parvec.query.plan import Basis, Plan, Senses
+from parvec.query import lines, samples, user_sql
+from parvec.query.plan import Plan, Senses
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, call, column, fill, limited, once, with_steps
@@ -20,7 +20,8 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         raise ParvecError("LIKE and FITTING are two orders", "keep one", statement.fitting.span)
     ranker, question = pose(statement, only_target(statement), ranker, lookup)
     headword, where = question.headword, user_sql.read(statement.where, lookup)
-    question = replace(question, among=lines.among(headword, where))
+    sample = samples.sample(headword, ranker, lookup, where)
+    question = replace(question, among=sample.among)
     senses = call("context_senses", headword.argument, **ranker.chosen("k"))
     if question.context:
         scores = ranker.similar_contexts(question)
@@ -46,8 +47,9 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     return Plan(
         query,
         headword.targets,
+        drawn=sample.draws,
         senses=Senses(headword, ranker.settings.get("k", 0)) if statement.sense else None,
-        basis=Basis(headword, question.among, ranker.setting("reliable") if ranked else False),
+        basis=sample.basis(ranker.setting("reliable") if ranked else False),
         uses_method=ranked,
     )
 

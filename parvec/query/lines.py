@@ -24,18 +24,11 @@ def documents(*uses: Expression | None, where: Expression | None = None) -> Sql:
     return query.where(where.of_documents) if where else query
 
 
-def among(headword: Headword, where: Expression | None) -> Sql | None:
-    if not (where or headword.tagged_lemma):
-        return None
-    matching = lines(headword, where=where)
-    return fill("(SELECT coalesce(list(context_id), []) FROM :lines)", lines=matching)
-
-
 def counts(basis: Basis) -> Sql:
     """How many contexts take part, how many have vectors, and how many occur."""
     targets = basis.headword.targets
-    if basis.among is not None:
-        occurring = fill("len(:contexts)", contexts=basis.among)
+    if basis.matching is not None:
+        occurring = fill("(SELECT count(*) FROM :lines)", lines=basis.matching)
     elif any(" " in target for target in targets):
         occurring = fill("(SELECT count(*) FROM _occurrences(:targets))", targets=targets)
     else:
@@ -45,9 +38,9 @@ def counts(basis: Basis) -> Sql:
         )
     return fill(
         """SELECT count(*) FILTER (_reliable OR NOT :reliable), count(*), :occurring
-        FROM _stored(:targets) WHERE _is_among(_context, :contexts)""",
+        FROM :stored WHERE _is_among(_context, :contexts)""",
         reliable=basis.reliable,
         occurring=occurring,
-        targets=targets,
+        stored=call("_stored", targets, drawn=None if basis.among is None else True),
         contexts=basis.among,
     )

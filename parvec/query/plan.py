@@ -12,8 +12,16 @@ class Basis(NamedTuple):
     """The contexts that an answer rests on."""
 
     headword: Headword
-    among: Sql | None = None
+    among: Sql | None = None  # their ids, unless they are the store's whole sample
     reliable: Sql | bool = False
+    matching: Sql | None = None  # the lines that they stand for, unless those are all
+
+
+class Draw(NamedTuple):
+    """Lines that need their vectors, whether or not the store's own sample has them."""
+
+    targets: list[str]
+    lines: Sql  # a query with a `context_id`
 
 
 class Senses(NamedTuple):
@@ -28,6 +36,7 @@ class Plan:
     query: Sql
     vectors: list[str] = field(default_factory=list)  # targets that need their vectors
     vectors_of: Sql | None = None  # a query that lists more of them
+    drawn: list[Draw] = field(default_factory=list)
     senses: Senses | None = None  # that must have been found
     basis: Basis | None = None
     ranking: Ranking | None = None  # the same question, for the engine to answer as it does many

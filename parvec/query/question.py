@@ -76,6 +76,10 @@ class Lookup(Protocol):
     def can_fit(self) -> bool:
         """Whether the store's model gives what `blend` needs."""
 
+    @property
+    def computes_vectors(self) -> bool:
+        """Whether any line can get a vector; if not, questions rest on those that have one."""
+
     def default(self, setting: str) -> object: ...
 
     def columns(self, view: str) -> list[str]:

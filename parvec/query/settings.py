@@ -112,6 +112,11 @@ SETTINGS = {
         "a word's own senses, in SENSES and after SENSE",
         "'chosen'",
     ),
+    "contexts": Definition(
+        _number(1, 10**9, int),
+        "the lines that are drawn; with BY or sides, from each",
+        "statements that rest on the vectors of a word's lines",
+    ),
     "shuffles": Definition(
         _number(1, 9999, int), "CHANGE: how often documents are shuffled", "CHANGE"
     ),

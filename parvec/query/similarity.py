@@ -1,7 +1,7 @@
 """Compiles SIMILARITY."""
 
 from parvec.errors import ParvecError
-from parvec.query import lines, user_sql
+from parvec.query import samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Context, Headword, Lookup, Question
 from parvec.query.rankers.ranker import Ranker
@@ -33,12 +33,14 @@ def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         return Plan(ranker.similarity(*uses))
     headwords = [lookup.headword(target) for target in pair]
     where = user_sql.read(statement.where, lookup)
-    questions = [Question(headword, among=lines.among(headword, where)) for headword in headwords]
+    both = [samples.sample(headword, ranker, lookup, where) for headword in headwords]
+    questions = [Question(sample.headword, among=sample.among) for sample in both]
     for question in questions:
         ranker.check(question, lookup)
     query = ranker.similarity(*questions)
     if ranker.needs_contexts:
-        return Plan(query, [target for headword in headwords for target in headword.targets])
+        words = [target for headword in headwords for target in headword.targets]
+        return Plan(query, words, drawn=[draw for sample in both for draw in sample.draws])
     return Plan(query, uses_where=False)
 
 

@@ -36,6 +36,7 @@ STATEMENTS = {
         "the words that could stand for a word, in a sentence or in general",
         "IN, TOP, WHERE, USING, WITH, AS LEMMAS",
         (f"PARAPHRASE power IN {_TAX}", "PARAPHRASE LEMMA power WHERE year >= 1950 TOP 5"),
+        own_settings=("contexts",),
     ),
     "SUBSTITUTES": Kind(
         words.substitutes,
@@ -49,6 +50,7 @@ STATEMENTS = {
         "your own candidates, in order",
         "FOR, IN, TOP, WHERE, USING, WITH, AS LEMMAS",
         (f"RANK authority, energy FOR power IN {_TAX}",),
+        own_settings=("contexts",),
     ),
     "CONTEXTS": Kind(
         contexts.contexts,
@@ -59,20 +61,21 @@ STATEMENTS = {
             f"CONTEXTS power LIKE {_TAX} TOP 5",
             "CONTEXTS power FITTING authority TOP 5",
         ),
-        own_settings=("k",),
+        own_settings=("k", "contexts"),
     ),
     "SIMILARITY": Kind(
         similarity.similarity,
         "how alike two words are, or two uses of one",
         "IN, WHERE, USING, WITH",
         ("SIMILARITY power, authority", f'SIMILARITY power IN {_TAX} AND "a great naval power"'),
+        own_settings=("contexts",),
     ),
     "SENSES": Kind(
         senses.senses,
         "the senses of a word, or of one use of it",
         "IN, BY, TOP, WHERE, USING, WITH",
         ("SENSES power", f"SENSES power IN {_TAX}", "SENSES power BY year // 50 WITH k = 3"),
-        own_settings=("k",),
+        own_settings=("k", "contexts"),
         fixed_weights=True,
     ),
     "CHANGE": Kind(
@@ -80,7 +83,7 @@ STATEMENTS = {
         "how the meaning of a word differs between groups of documents",
         "BY, AGAINST, WHERE, WITH",
         ("CHANGE power BY year // 50", "CHANGE power BY year // 50 AGAINST previous"),
-        own_settings=("shuffles",),
+        own_settings=("shuffles", "contexts"),
         fixed_weights=True,
     ),
     "CHANGES": Kind(

@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import lines, user_sql
-from parvec.query.plan import Basis, Plan
+from parvec.query import samples, user_sql
+from parvec.query.plan import Plan
 from parvec.query.question import Lookup, Question
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.ranking import Listing, Ranking, allowed, alone, with_written
+from parvec.query.samples import Sample
 from parvec.query.sql import call, fill, limited
 from parvec.query.syntax import Statement, Target
 
@@ -42,38 +43,43 @@ def pose(
 
 def ranking_of(statement: Statement, ranker: Ranker, lookup: Lookup) -> Ranking:
     """What PARAPHRASE asks. An item of a file is asked as such a statement."""
+    return _paraphrasing(statement, ranker, lookup)[0]
+
+
+def _paraphrasing(statement: Statement, ranker: Ranker, lookup: Lookup) -> tuple[Ranking, Sample]:
     target = only_target(statement)
-    ranker, question = _pose_among(statement, target, ranker, lookup)
+    ranker, question, sample = _pose_among(statement, target, ranker, lookup)
     headword = question.headword
     left_out = sorted({headword.name, lookup.word(target), *headword.targets})
     listing = Listing(left_out, None, statement.top or DEFAULT_TOP, statement.as_lemmas)
-    return Ranking(ranker, question, listing)
+    return Ranking(ranker, question, listing), sample
 
 
 def _pose_among(
     statement: Statement, target: Target, ranker: Ranker, lookup: Lookup
-) -> tuple[Ranker, Question]:
+) -> tuple[Ranker, Question, Sample]:
     ranker, question = pose(statement, target, ranker, lookup)
     if ranker.needs_contexts:
-        among = lines.among(question.headword, user_sql.read(statement.where, lookup))
-        return ranker, replace(question, among=among)
+        where = user_sql.read(statement.where, lookup)
+        sample = samples.sample(question.headword, ranker, lookup, where)
+        return ranker, replace(question, among=sample.among), sample
     if statement.where:
         raise ParvecError(
             f"WHERE picks contexts, and {ranker.name} uses none", span=statement.where.span
         )
-    return ranker, question
+    return ranker, question, Sample(question.headword)
 
 
-def _plan(ranking: Ranking) -> Plan:
+def _plan(ranking: Ranking, sample: Sample) -> Plan:
     ranker, question = ranking.ranker, ranking.question
     if not ranker.needs_contexts:
         return Plan(alone(ranking), ranking=ranking)
-    basis = Basis(question.headword, question.among, ranker.setting("reliable"))
-    return Plan(alone(ranking), question.headword.targets, basis=basis, ranking=ranking)
+    targets, basis = question.headword.targets, sample.basis(ranker.setting("reliable"))
+    return Plan(alone(ranking), targets, drawn=sample.draws, basis=basis, ranking=ranking)
 
 
 def paraphrase(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
-    return _plan(ranking_of(statement, ranker, lookup))
+    return _plan(*_paraphrasing(statement, ranker, lookup))
 
 
 def rank(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
@@ -87,12 +93,12 @@ def rank(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
                 "a candidate cannot be a LEMMA", "add AS LEMMAS instead", candidate.span
             )
     candidates = list(dict.fromkeys(lookup.word(target) for target in statement.targets))
-    ranker, question = _pose_among(statement, statement.owner, ranker, lookup)
+    ranker, question, sample = _pose_among(statement, statement.owner, ranker, lookup)
     # A lemma needs the scores of all its forms. A fit has those beside its candidates'.
     if ranker.needs_fit or not statement.as_lemmas:
         question = replace(question, candidates=candidates)
     listing = Listing([], candidates, statement.top, statement.as_lemmas)
-    return _plan(Ranking(ranker, question, listing))
+    return _plan(Ranking(ranker, question, listing), sample)
 
 
 def substitutes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:

@@ -21,11 +21,11 @@ WHERE _p + _q IS NOT NULL GROUP BY _group;
 CREATE OR REPLACE TEMP MACRO _change(headword, _labels_table, against, shuffles := getvariable('_shuffles')) AS TABLE
 WITH _d AS (FROM _dropped(headword, false)),
 _seen AS MATERIALIZED (
-    SELECT _row, _bucket, _reference, _document, dense_rank() OVER (ORDER BY _document, _bucket, _reference) AS _unit
-    FROM query_table(_labels_table) JOIN _stored(_targets(headword)) USING (_context)),
+    SELECT _row, _bucket, _reference, _document, _stands_for, dense_rank() OVER (ORDER BY _document, _bucket, _reference) AS _unit
+    FROM query_table(_labels_table) JOIN _stored(_targets(headword), drawn := true) USING (_context)),
 _mass AS MATERIALIZED (
-    SELECT _unit, _filler, sum(_weight) AS _mass
-    FROM _weights(headword, '_d', 'cond', 0, false, false) JOIN _seen USING (_row) GROUP BY _unit, _filler),
+    SELECT _unit, _filler, sum(_weight * _stands_for) AS _mass
+    FROM _weights(headword, '_d', 'cond', 0, false, false, drawn := true) JOIN _seen USING (_row) GROUP BY _unit, _filler),
 _units AS MATERIALIZED (
     FROM (SELECT DISTINCT _unit, _bucket, _reference FROM _seen)
     JOIN (SELECT _unit, sum(_mass) AS _size FROM _mass GROUP BY _unit) USING (_unit)),

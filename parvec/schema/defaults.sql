@@ -31,6 +31,8 @@ SET VARIABLE _terms = 'tfidf';
 SET VARIABLE _combine = 'sum';
 SET VARIABLE _similarity = 'cosine';
 
+SET VARIABLE _by_sentence = coalesce((getvariable('_manifest') ->> '$.model.details.sample_by_sentence')::BOOLEAN, false);
+SET VARIABLE _contexts = list_max((getvariable('_manifest') ->> '$.batches[*].contexts')::BIGINT[]);
 SET VARIABLE _shuffles = 199;
 SET VARIABLE _min_contexts = 20;
 

@@ -1,9 +1,9 @@
 -- The files of one commit. `_held` lists any that this reader made but could not save.
 CREATE OR REPLACE TEMP TABLE _files AS
 WITH _lists AS (
-    SELECT _saved, from_json(_json, '[{"name": "VARCHAR", "table": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]') AS _list
+    SELECT _saved, from_json(_json, '[{"name": "VARCHAR", "table": "VARCHAR", "part": "VARCHAR", "first": "VARCHAR", "last": "VARCHAR"}]') AS _list
     FROM (VALUES (true, getvariable('_manifest') -> 'files'), (false, getvariable('_held'))) t(_saved, _json))
-SELECT f."table" AS _table, f.first AS _first, f.last AS _last,
+SELECT f."table" AS _table, f.first AS _first, f.last AS _last, coalesce(f.part = '{DRAWN}', false) AS _is_drawn,
     CASE WHEN NOT _saved THEN f.name
         WHEN regexp_full_match(f.name, '[a-z]+-[0-9a-f]+\.[a-z]+') THEN getvariable('_folder') || '/data/' || f.name
         ELSE error('the manifest lists a file outside the store') END AS _path,

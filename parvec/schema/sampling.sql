@@ -1,9 +1,13 @@
 -- Which contexts are due a vector.
 
--- Those of a table of occurrences that are in the sample. Each batch gives a target its first
--- contexts in a fixed shuffle, so a higher limit only adds. Where a model reads whole sentences, it
--- is the sentences that are shuffled: all words then favour the same ones, and share their passes.
-CREATE OR REPLACE TEMP MACRO _sampled(_occurrences_table, _by_sentence, _starts, _limits) AS TABLE
+-- The fixed shuffle in which a word's lines are sampled. Where a model reads whole sentences, it is
+-- the sentences that are shuffled: all words then favour the same ones, and share their passes.
+CREATE OR REPLACE TEMP MACRO _lot(_id, _sentence_id) AS
+    _shuffled(CASE WHEN getvariable('_by_sentence') THEN _sentence_id ELSE _id END);
+
+-- Those of a table of occurrences that are in the store's own sample. Each batch gives a target its
+-- first contexts in the shuffle, so a higher limit only adds.
+CREATE OR REPLACE TEMP MACRO _sampled(_occurrences_table, _starts, _limits) AS TABLE
 WITH _placed AS (
     SELECT _target, _context, _sentence, _document, _start, _end,
         CASE WHEN len(_starts) = 1 THEN 1
@@ -12,9 +16,26 @@ WITH _placed AS (
 _shuffle AS (
     SELECT *, row_number() OVER (
         PARTITION BY _target, _batch
-        ORDER BY _shuffled(CASE WHEN _by_sentence THEN _sentence ELSE _context END), _context) AS _turn
+        ORDER BY _lot(_context, _sentence), _context) AS _turn
     FROM _placed)
 FROM _shuffle WHERE _turn <= list_max(_limits) AND _turn <= _limits[_batch];
+
+-- A hundred lines show a bucket's senses; where buckets are many, they share a thousand.
+CREATE OR REPLACE TEMP MACRO _usual_lines(_buckets) AS least(greatest(1000 // _buckets, 20), 100);
+
+-- A question's own sample of a table of lines: the first `_overall` of the shuffle, and the first
+-- `_each` of every stratum (NULL for the usual number). A stratum is a `bucket`'s lines that are, or
+-- are not, a `reference`. A line's `weight` is the number of its stratum's lines that it stands for.
+CREATE OR REPLACE TEMP MACRO _draw(_lines_table, _overall, _each) AS TABLE
+WITH _ordered AS (
+    SELECT context_id, document_id, bucket, reference,
+        row_number() OVER (ORDER BY _lot(context_id, sentence_id), context_id) AS _turn,
+        row_number() OVER (PARTITION BY bucket, reference ORDER BY _lot(context_id, sentence_id), context_id) AS _own_turn,
+        count(*) OVER (PARTITION BY bucket, reference) AS _stratum,
+        count(DISTINCT bucket) OVER () AS _strata
+    FROM query_table(_lines_table))
+SELECT context_id, document_id, bucket, reference, _stratum / count(*) OVER (PARTITION BY bucket, reference) AS weight
+FROM _ordered WHERE _turn <= _overall OR _own_turn <= coalesce(_each, _usual_lines(_strata));
 
 -- `_targets_table` has a `_target` for each word, from `_low` to `_high`. Words are found by a plain
 -- join, which also skips the row groups of other words.
@@ -26,5 +47,5 @@ CREATE OR REPLACE TEMP MACRO _unvectorised(_sample_table, _wanted, _low, _high) 
 SELECT _target AS target, _lemma AS lemma, _context AS context_id, _sentence AS sentence_id,
     _document AS document_id, _start AS char_start, _end AS char_end
 FROM query_table(_sample_table)
-ANTI JOIN _stored(_wanted) USING (_target, _context)
+ANTI JOIN _stored(_wanted, drawn := true) USING (_target, _context)
 LEFT JOIN (SELECT _word AS _target, _lemma FROM _words WHERE _word BETWEEN _low AND _high) USING (_target);

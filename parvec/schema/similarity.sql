@@ -7,8 +7,8 @@ CREATE OR REPLACE TEMP MACRO similar_contexts(
 WITH _c AS MATERIALIZED (SELECT 0 AS _query, vector AS _vector),
 _own AS (FROM _dropped(headword, keep_target)),
 _s_c AS (FROM _query_weights('_c', '_own', weights, shift, keep_target)),
-_s_u AS MATERIALIZED (FROM _weights(headword, '_own', weights, shift, reliable, keep_target)),
-_C_u AS (FROM _contexts(headword, '_s_u', reliable) WHERE _is_among(_context, among))
+_s_u AS MATERIALIZED (FROM _weights(headword, '_own', weights, shift, reliable, keep_target, drawn := among IS NOT NULL)),
+_C_u AS (FROM _contexts(headword, '_s_u', reliable, drawn := among IS NOT NULL) WHERE _is_among(_context, among))
 SELECT _context AS context_id, coalesce(_sim, 0) AS score
 FROM _C_u LEFT JOIN _equation_2('_s_c', '_s_u', '_C_u') USING (_context);
 COMMENT ON MACRO TABLE similar_contexts IS 'Equation 2: how like a vector each stored context of a word is. Example: FROM similar_contexts(''power'', slot(''the power to tax'', ''power''))';
@@ -58,7 +58,7 @@ CREATE OR REPLACE TEMP MACRO _fitting(
     reliable := getvariable('_reliable'), keep_target := getvariable('_keep_target'), among := NULL
 ) AS TABLE
 SELECT _context AS context_id, _weight::DOUBLE AS score
-FROM _weights_by_context(headword, weights, shift, reliable, keep_target)
+FROM _weights_by_context(headword, weights, shift, reliable, keep_target, drawn := among IS NOT NULL)
 SEMI JOIN (FROM _fillers WHERE _word = _filler_word) USING (_filler)
 WHERE _is_among(_context, among);
 

@@ -12,6 +12,8 @@ PMI_STEPS = 512
 # A phrase's id is its first token's position plus this much for each further token.
 PHRASE_STEP = 10**12
 MAX_PHRASE = 16  # tokens
+# The `part` of the files whose contexts a question drew, beyond the store's own sample.
+DRAWN = "drawn"
 
 _text, _id, _small, _real = pa.string(), pa.int64(), pa.int32(), pa.float32()
 _occurrence = pa.schema(

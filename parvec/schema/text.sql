@@ -28,7 +28,7 @@ SELECT _context, _target, _word, (_nats(_steps) + _logprior)::FLOAT AS _logprob
 FROM (SELECT _context, _target, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM query_table(_vectors_table))
 JOIN _fillers USING (_filler);
 
-CREATE OR REPLACE TEMP MACRO _entries(_wanted) AS TABLE WITH _some AS (FROM _stored(_wanted)) FROM _unpacked('_some');
+CREATE OR REPLACE TEMP MACRO _entries(_wanted) AS TABLE WITH _some AS (FROM _stored(_wanted, drawn := true)) FROM _unpacked('_some');
 
 CREATE OR REPLACE TEMP VIEW substitutes AS
 SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_indexed_vectors');

@@ -12,12 +12,14 @@ CREATE OR REPLACE TEMP MACRO _weigh(_pmi, _prior, weights, shift) AS CASE weight
 CREATE OR REPLACE TEMP MACRO _targets(headword) AS
     CASE WHEN suffix(typeof(headword), '[]') THEN try_cast(headword AS VARCHAR[]) ELSE [headword::VARCHAR] END;
 
--- The stored vectors of some targets. No other file is opened.
-CREATE OR REPLACE TEMP MACRO _stored(_wanted) AS TABLE
+-- The stored vectors of some targets. No other file is opened. Those that questions have `drawn`
+-- beyond the store's sample depend on what was asked before, so who takes them must pick by id.
+CREATE OR REPLACE TEMP MACRO _stored(_wanted, drawn := false) AS TABLE
 FROM _vectors JOIN (
     SELECT DISTINCT f._file, t._target
     FROM (SELECT unnest(_wanted) AS _target) t
     JOIN _files f ON f._table = 'vectors' AND t._target BETWEEN f._first AND f._last
+    WHERE drawn OR NOT f._is_drawn
 ) USING (_file, _target);
 
 CREATE OR REPLACE TEMP MACRO _is_among(_id, among) AS
@@ -32,16 +34,16 @@ FROM _fillers f JOIN (FROM _words WHERE _word IN (SELECT unnest(_targets(headwor
 CREATE OR REPLACE TEMP MACRO _dropped(headword, keep_target) AS TABLE
 SELECT _filler, _word FROM _own_forms(headword) WHERE NOT keep_target;
 
-CREATE OR REPLACE TEMP MACRO _taking_part(headword, reliable) AS TABLE
-FROM _stored(_targets(headword)) WHERE _reliable OR NOT reliable;
+CREATE OR REPLACE TEMP MACRO _taking_part(headword, reliable, drawn := false) AS TABLE
+FROM _stored(_targets(headword), drawn := drawn) WHERE _reliable OR NOT reliable;
 
 -- Equation 1 for the stored contexts of a headword. `_rest` is the log of the probability that is
 -- left without the target's own forms, so subtracting it renormalises. Macros that take a `_table`
 -- take the name of a table or of a common table expression.
-CREATE OR REPLACE TEMP MACRO _weights(headword, _dropped_table, weights, shift, reliable, keep_target) AS TABLE
+CREATE OR REPLACE TEMP MACRO _weights(headword, _dropped_table, weights, shift, reliable, keep_target, drawn := false) AS TABLE
 WITH _entries AS NOT MATERIALIZED (
     SELECT _row, _filler, _nats(_steps) - CASE WHEN keep_target THEN 0 ELSE _rest END AS _pmi
-    FROM (SELECT _row, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM _taking_part(headword, reliable)))
+    FROM (SELECT _row, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps FROM _taking_part(headword, reliable, drawn := drawn)))
 FROM (  -- PPMI needs no priors, and is quicker without joining them
     SELECT _row, _filler, _weigh(_pmi, 0, weights, shift) AS _weight FROM _entries WHERE weights = 'ppmi'
     UNION ALL
@@ -49,10 +51,10 @@ FROM (  -- PPMI needs no priors, and is quicker without joining them
 ANTI JOIN query_table(_dropped_table) USING (_filler)
 WHERE _weight > 0;
 
-CREATE OR REPLACE TEMP MACRO _weights_by_context(headword, weights, shift, reliable, keep_target) AS TABLE
+CREATE OR REPLACE TEMP MACRO _weights_by_context(headword, weights, shift, reliable, keep_target, drawn := false) AS TABLE
 WITH _own AS (FROM _dropped(headword, keep_target))
-SELECT _context, _filler, _weight FROM _weights(headword, '_own', weights, shift, reliable, keep_target)
-JOIN _taking_part(headword, reliable) USING (_row);
+SELECT _context, _filler, _weight FROM _weights(headword, '_own', weights, shift, reliable, keep_target, drawn := drawn)
+JOIN _taking_part(headword, reliable, drawn := drawn) USING (_row);
 
 CREATE OR REPLACE TEMP MACRO _lengths(_vectors_table) AS TABLE
 SELECT _row, _row AS _context, sqrt(sum(_weight::DOUBLE * _weight)) AS _norm
@@ -63,9 +65,9 @@ SELECT _query, _filler, _weight / sqrt(sum(_weight * _weight) OVER (PARTITION BY
 FROM query_table(_query_vectors_table) WHERE _weight <> 0;
 
 -- A row for every context that takes part, even one whose weights are all zero.
-CREATE OR REPLACE TEMP MACRO _contexts(headword, _vectors_table, reliable) AS TABLE
+CREATE OR REPLACE TEMP MACRO _contexts(headword, _vectors_table, reliable, drawn := false) AS TABLE
 SELECT _row, _context, coalesce(_norm, 0) AS _norm
-FROM (SELECT _row, _context FROM _taking_part(headword, reliable))
+FROM (SELECT _row, _context FROM _taking_part(headword, reliable, drawn := drawn))
 LEFT JOIN (SELECT _row, _norm FROM _lengths(_vectors_table)) USING (_row);
 
 -- Stored rows are numbered from 0.

@@ -47,12 +47,14 @@ class Average(Ranker):
         """What the steps read of the store. The engine may hold these in memory."""
         headword = question.headword.argument
         weights, shift, reliable, keep_target = map(self.setting, WEIGHING)
+        drawn = None if question.among is None else True
+        weighing = weights, shift, reliable, keep_target
         return {
             "_held_forms": call("_dropped", headword, keep_target),
             "_held_vectors": once(
-                call("_weights", headword, "_held_forms", weights, shift, reliable, keep_target)
+                call("_weights", headword, "_held_forms", *weighing, drawn=drawn)
             ),
-            "_held_contexts": call("_contexts", headword, "_held_vectors", reliable),
+            "_held_contexts": call("_contexts", headword, "_held_vectors", reliable, drawn=drawn),
         }
 
     def steps(self, questions: Sequence[Question]) -> Tables:
