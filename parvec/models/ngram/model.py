@@ -27,12 +27,20 @@ class NgramModel(LanguageModel):
         self.reach = self.index.order - 1
         self._searcher: Searcher | None = None
         self._lock = threading.Lock()
+        self._met: dict[str, int] = {}
+
+    def _ids(self, words: Sequence[str]) -> list[int]:
+        """A search of the vocabulary takes as long for one word as for many, so ids are kept."""
+        if new := [word for word in words if word not in self._met]:
+            ids = encode(pl.Series(new), self.vocabulary).tolist()
+            self._met.update(zip(new, ids, strict=True))
+        return [self._met[word] for word in words]
 
     def fillers(self, slots: Sequence[Slot], top: int) -> Fillers:
         reach = self.reach
         sides = [(slot.before[-reach:] if reach else [], slot.after[:reach]) for slot in slots]
         words = [word for before, after in sides for word in (*before, *after)]
-        ids = iter(encode(pl.Series(words, dtype=pl.String), self.vocabulary).tolist())
+        ids = iter(self._ids(words))
         windows = np.empty((len(slots), 2 * reach), np.int32)
         for window, (before, after) in zip(windows, sides, strict=True):
             left = [NO_WORD] * reach + [BEGIN] + [next(ids) for _ in before]
@@ -41,8 +49,7 @@ class NgramModel(LanguageModel):
         return self.window_fillers(windows, top)
 
     def unknown(self, words: Sequence[str]) -> set[str]:
-        ids = encode(pl.Series(words, dtype=pl.String), self.vocabulary)
-        read_as = self.vocabulary.gather(ids)
+        read_as = (self.vocabulary[known] for known in self._ids(words))
         return {word for word, read in zip(words, read_as, strict=True) if read in RARE_CLASSES}
 
     def windows(self, stream: Array, starts: Array, ends: Array) -> Array:
