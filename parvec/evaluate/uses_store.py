@@ -12,6 +12,7 @@ import polars as pl
 
 from parvec.engine.engine import Engine
 from parvec.evaluate.uses import Use
+from parvec.models.corpus import read_words
 from parvec.ingest.pipeline import add_text, commit_words
 from parvec.ingest.spool import spool_documents
 from parvec.jobs import Jobs
@@ -55,10 +56,10 @@ def _copy_model(database: Database, writer: Writer) -> None:
     files = manifest.of("fillers", "index", "kenlm")
     for file in files:
         shutil.copyfile(database.path(file), writer.scratch / file.name)
-    words = database.frame("FROM _read('words') SEMI JOIN _fillers ON _word = word")
-    files.append(
-        write_table(writer.scratch, "words", [words.with_columns(count=pl.lit(0)).to_arrow()])
-    )
+    words = read_words(database.path(manifest.of("words")[0]))
+    words = words.join(database.frame("SELECT _word AS word FROM _fillers"), "word", "semi")
+    unseen = words.with_columns(count=pl.lit(0), quota=pl.lit(0))
+    files.append(write_table(writer.scratch, "words", [unseen.to_arrow()]))
     files += writer.manifest.without("words", "fillers")
     writer.commit(replace(writer.manifest, text=manifest.text, model=manifest.model, files=files))
 
