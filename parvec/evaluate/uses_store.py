@@ -12,10 +12,10 @@ import polars as pl
 
 from parvec.engine.engine import Engine
 from parvec.evaluate.uses import Use
-from parvec.models.corpus import read_words
 from parvec.ingest.pipeline import add_text, commit_words
 from parvec.ingest.spool import spool_documents
 from parvec.jobs import Jobs
+from parvec.models.corpus import read_words
 from parvec.models.registry import kind_of
 from parvec.query.syntax import Target
 from parvec.store.database import Database
@@ -53,7 +53,7 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
 def _copy_model(database: Database, writer: Writer) -> None:
     """The model's words keep their priors and lemmas, but have not yet occurred."""
     manifest = database.manifest
-    files = manifest.of("fillers", "index", "kenlm")
+    files = manifest.of("fillers", "index", "kenlm", "norms")
     for file in files:
         shutil.copyfile(database.path(file), writer.scratch / file.name)
     words = read_words(database.path(manifest.of("words")[0]))

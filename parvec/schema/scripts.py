@@ -10,7 +10,10 @@ COMMIT = ("files", "defaults")  # run again for each commit
 # What nearly every statement needs, then what is loaded only when a statement may use it.
 CORE = ("constants", "views", "vectors", "equations", "paraphrase", "blend")
 TEXT = ("documents", "text", "sampling")
-FURTHER = (*TEXT, "similarity", "windows", "clusters", "latent", "senses", "change", "pseudo_words")
+FURTHER = (
+    *(*TEXT, "similarity", "windows", "clusters", "latent"),
+    *("content", "likeness", "senses", "change", "pseudo_words"),
+)
 
 VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
 

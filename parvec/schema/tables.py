@@ -98,4 +98,4 @@ FROM_VECTORS = ("vectors", "states", "extras", "clusters", "senses")
 # Sorted by target, with each file's range of targets in the manifest.
 BY_TARGET = ("vectors", "states")
 # Files of a language model, which SQL never reads.
-MODEL_FILES = ("index", "stream", "ngrams", "kenlm")
+MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "norms")

@@ -184,7 +184,10 @@ def test_states_are_the_models_own(tiny, ingested):
     stored = db.query("SELECT state FROM _read('states') WHERE target = 'london'").item()
     expected = theirs(folder, passage(engine_of(folder), "We took the coach to London.").pieces)[1]
     decoded = np.sinh((stored.to_numpy() - 128.0) / 24) / 4
-    assert decoded == pytest.approx(expected[6], rel=0.03, abs=0.01)
+    mean, spread = np.fromfile(next(db._folder.glob("data/norms-*")), "<f4").reshape(2, -1)
+    assert decoded == pytest.approx((expected[6] - mean) / spread, rel=0.03, abs=0.01)
+    every = np.sinh((np.array(db.query("FROM _read('states')")["state"].to_list()) - 128) / 24) / 4
+    assert abs(every.mean(axis=0)).mean() < 0.3 and 0.7 < every.std(axis=0).mean() < 1.3
     assert db.check().is_empty()
 
 

@@ -40,6 +40,7 @@ class Masked(ModelKind):
         self.model = replace(self.model, revision=loaded.revision, details=recipe.details())
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
+        from parvec.models.masked.norms import Norms
         from parvec.models.masked.words import masked_vocabulary
 
         # In a large corpus, almost any fragment turns up once or twice as a slip.
@@ -50,15 +51,19 @@ class Masked(ModelKind):
                 f"{self.model.name} has no word that the corpus or its language has",
                 "name a model of that language: parvec ingest --retrain --lm MODEL",
             )
-        return words, []
+        layer = Recipe.of(self.model.details).state_layer
+        assert layer is not None
+        return words, [Norms.measured(self._engine, layer, corpus.sentences).write(corpus.scratch)]
 
     def load(self, stored: Stored) -> LanguageModel:
         from parvec.models.masked.loading import load
         from parvec.models.masked.model import MaskedModel
+        from parvec.models.masked.norms import Norms
 
         recipe, name = Recipe.of(self.model.details), str(self.model.name)
         engine = load(name, self.model.revision, recipe.engine, self.device, exact=True).engine
-        return MaskedModel(engine, recipe, stored.vocabulary, tokenizer_of(stored.manifest))
+        norms = Norms.read(stored.path("norms")) if stored.manifest.of("norms") else None
+        return MaskedModel(engine, recipe, stored.vocabulary, tokenizer_of(stored.manifest), norms)
 
     def describe(self) -> str:
         engine = Recipe.of(self.model.details).engine or "float32"

@@ -10,6 +10,7 @@ from parvec.models.arrays import Array
 from parvec.models.masked.cuts import Cut, cut_all, framed
 from parvec.models.masked.engine import Engine, Fork, Passage
 from parvec.models.masked.fitting import Fitter
+from parvec.models.masked.norms import Norms
 from parvec.models.masked.recipe import Recipe
 from parvec.models.masked.words import Words, best
 from parvec.models.protocol import Fillers, LanguageModel, Slot, Wish
@@ -20,11 +21,17 @@ _ROOM = 256  # pieces of a sentence
 
 class MaskedModel(LanguageModel):
     def __init__(
-        self, engine: Engine, recipe: Recipe, vocabulary: pl.Series, tokenizer: Tokenizer
+        self,
+        engine: Engine,
+        recipe: Recipe,
+        vocabulary: pl.Series,
+        tokenizer: Tokenizer,
+        norms: Norms | None = None,
     ) -> None:
         super().__init__(vocabulary)
         self.engine = engine
         self._recipe = recipe
+        self._norms = norms
         self._words = Words(engine, vocabulary, tokenizer)
         self._fitter = Fitter(engine, self._words, tokenizer)
         window = engine.window - len(engine.pieces.opening + engine.pieces.closing)
@@ -43,9 +50,9 @@ class MaskedModel(LanguageModel):
             logprobs = self._words.logprobs(products)
             ids[index] = np.sort(best(logprobs, top))
             scores[index], states[index] = logprobs[ids[index]], state
-        kept = (
-            np.array([states[i] for i in range(len(slots))]) if self._recipe.state_layer else None
-        )
+        kept = None
+        if self._norms and slots:
+            kept = self._norms.standardised(np.array([states[i] for i in range(len(slots))]))
         return Fillers.normalised(ids, scores), kept
 
     def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:

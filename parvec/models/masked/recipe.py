@@ -17,7 +17,7 @@ class Recipe:
 
     @classmethod
     def newest(cls, engine: str, depth: int) -> Self:
-        return cls(engine, True, max(1, 5 * depth // 6), True)
+        return cls(engine, True, max(1, 11 * depth // 12), True)
 
     @classmethod
     def of(cls, details: dict[str, Any]) -> Self:
