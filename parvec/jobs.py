@@ -1,6 +1,6 @@
 """Runs the tasks of a long stage, on this machine's threads or on a Dask cluster.
 
-Threads are enough because the work happens in numba, Arrow, polars and DuckDB, which all release
+Threads are nearly always enough because the work happens in numba, Arrow, polars and DuckDB, which all release
 the interpreter's lock. Tasks exchange bulk data through files, so the same ones run on workers
 that share the store's folder.
 """
@@ -60,6 +60,19 @@ class Jobs:
         if self.cluster is None:
             return self.map(function, tasks)
         return _in_order(self.cluster, 2 * self.cluster.threads, function, tasks)
+
+    def spread_python(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task], most: int
+    ) -> Iterator[Result]:
+        """Like `spread`, for work that holds the interpreter's lock: in at `most` so many processes."""
+        if self.cluster is not None:
+            return self.spread(function, tasks)
+        # Unlike the standard library's, these processes do not run the user's script again.
+        from joblib import Parallel, delayed
+
+        processes = Parallel(max(1, min(self.workers, most)), return_as="generator", batch_size=1)
+        results: Iterator[Result] = processes(map(delayed(function), tasks))
+        return results
 
 
 def _in_order(

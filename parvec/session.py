@@ -260,6 +260,7 @@ class Session:
         keep_duplicates: bool = False,
         columns: str | Sequence[str] | None = None,
         engine: str | None = None,
+        tagger: PathLike | None = None,
     ) -> pl.DataFrame:
         """Adds text, with a model and vectors, and returns `info`. The options are the command's.
 
@@ -290,6 +291,7 @@ class Session:
             keep_duplicates=keep_duplicates,
             columns=columns,
             engine=engine,
+            tagger=os.fspath(tagger) if tagger else None,
         )
         with (
             self._turns.call(),

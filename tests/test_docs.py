@@ -64,6 +64,19 @@ def test_plain_duckdb(demo, script):
     assert len(duckdb.connect().execute(script).fetchall()) == 5
 
 
+def test_the_tutorial_in_german(cli, extra):
+    extra("de_core_news_sm")
+    page = PAGES["tutorial.md"]
+    name, text = re.search(r"(?s)as `(\S+)`\.\n\n```text\n(.*?)```", page).groups()
+    Path(name).write_text(text, encoding="utf-8")
+    steps = re.findall(r"(?m)^\$ parvec (.*)\n((?:[^$`].*\n)*)", page)
+    assert len(steps) == 5
+    for line, shown in steps:
+        result = cli(*shlex.split(line))
+        assert result.status == 0, result.err
+        assert re.fullmatch(re.escape(shown).replace("…", ".*"), result.out.replace("\r", ""))
+
+
 @pytest.mark.parametrize("script", blocks("sh"))
 def test_commands_are_well_formed(script):
     for line in re.findall(r"(?m)(?:^|&& )parvec ([^&#\n]*)", script):

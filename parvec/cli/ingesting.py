@@ -58,6 +58,11 @@ _on = click.option(
     "--language", metavar="CODE", help="For the rules of sentences and lemmas. [default: en]"
 )
 @click.option(
+    "--tagger",
+    metavar="MODEL",
+    help="Add lemmas and parts of speech, to stored text too, with a spaCy pipeline's name or folder.",
+)
+@click.option(
     "--tokenized",
     is_flag=True,
     default=None,

@@ -149,6 +149,8 @@ class Engine:
                 self._may_be_undone = True
             else:
                 self.database.load()
+            if {"contexts", "pos"} <= set(re.findall(r"\w+", sql.lower())):
+                self.resolver.warn_if_untagged()
             relation = connection.sql(sql, params=parameters)
             if relation is None or not (kinds[-1] in _GIVE_ROWS or "returning" in sql.lower()):
                 return Answer(None, sql)

@@ -44,6 +44,8 @@ def describe(folder: Path) -> pl.DataFrame:
         rows["contexts"] = (
             f"at most {' + '.join(str(batch.contexts) for batch in manifest.batches)} a word"
         )
+    if manifest.tagger:
+        rows["tagger"] = manifest.tagger
     for name, record in manifest.trained.items():
         rows[name] = ", ".join(f"{key} = {value}" for key, value in dict(record).items())
     return pl.DataFrame({"property": list(rows), "value": [str(value) for value in rows.values()]})

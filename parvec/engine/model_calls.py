@@ -129,6 +129,8 @@ class ModelCalls:
         # Lemmas gather any number of words, and a method other than the blend ranks in its own way.
         if listing is None or listing.as_lemmas or not set(FITTING) <= set(ranker.takes):
             return wish
+        if ranker.settings.get("corpus_only"):  # any of the best may be left out
+            return wish
         return wish._replace(top=listing.top if listing.candidates is None else 0)
 
     def _fits(self, slot: Slot, candidates: list[str], wish: Wish) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from parvec.engine.lemmas import Lemma, find_lemma, tagging_command
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
 from parvec.engine.stock import Stock
@@ -59,15 +60,26 @@ class Resolver:
 
         return self._memo.get(("occurs", word), look)
 
-    def _forms(self, word: str) -> tuple[str, list[str]]:
-        """The lemma that `word` is or has, and its forms in the corpus."""
+    def _lemma(self, word: str, typed: str = "") -> Lemma:
+        """The lemma that `word` is or has, given how it was `typed`."""
+        tokenizer = self._calls.reader.tokenizer
+        return self._memo.get(
+            ("lemma", word, typed), lambda: find_lemma(self._database, tokenizer, word, typed)
+        )
 
-        def look() -> tuple[str, list[str]]:
-            self._database.load(*TEXT)
-            lemma = self._database.value("SELECT _as_lemma(?)", [word])
-            return lemma, [form for (form,) in self._database.rows("FROM _forms_of(?)", [lemma])]
+    def _forms(self, word: str) -> list[str]:
+        """The forms in the corpus of the lemmas that the word can mean."""
+        cases = (self._lemma(word, typed) for typed in (word, word.title()))
+        return sorted({form for lemma in cases for form in lemma.forms})
 
-        return self._memo.get(("forms", word), look)
+    def warn_if_untagged(self) -> None:
+        sql = "FROM _located('occurrences') WHERE _pos IS NOT NULL LIMIT 1"
+        if not self._memo.get(sql, lambda: self._database.rows(sql)):
+            log.warning(
+                "the store has no part-of-speech tags, so pos is NULL in every line; to add them, "
+                "run: %s",
+                tagging_command(self._database),
+            )
 
     def headword(self, target: Target) -> Headword:
         word = self.word(target)
@@ -76,11 +88,14 @@ class Resolver:
             return Headword(word, [word])
         if " " in word:
             raise ParvecError("LEMMA takes one word, not a phrase", span=target.span)
-        lemma, forms = self._forms(word)
-        if not forms:
+        lemma = self._lemma(word, target.text)
+        if not lemma.forms:
             raise self._lacks(word, target.span)
-        log.info("LEMMA %s: %s", lemma, ", ".join(forms))
-        return Headword(lemma, forms, lemma if self._database.manifest.text.tagged else None)
+        for note in lemma.notes:
+            log.info("%s", note)
+        return Headword(
+            lemma.name, lemma.forms, lemma.name if lemma.is_partial else None, lemma.name
+        )
 
     def _require_word(self, word: str, span: Span | None) -> None:
         if not self.occurs(word):
@@ -90,7 +105,7 @@ class Resolver:
         if not self._database.manifest.rows("words"):
             return ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
         self._database.load(*TEXT)
-        if " " not in word and (forms := [f for f in self._forms(word)[1] if f != word]):
+        if " " not in word and (forms := [f for f in self._forms(word) if f != word]):
             hint: str | None = f"it has {', '.join(forms[:5])}: try LEMMA {word}"
         else:
             nearest = self._database.rows("FROM _spelt_like(?)", [word[:100]])
@@ -136,7 +151,7 @@ class Resolver:
             if not (word and target and target.lemma):
                 raise
         # The corpus may know a form that the dictionary does not.
-        forms = set(self._forms(word)[1]) & {token.form for token in reader.split(sentence)}
+        forms = set(self._forms(word)) & {token.form for token in reader.split(sentence)}
         return reader.find(sentence, forms.pop() if len(forms) == 1 else word)
 
     def _check_surroundings(self, slot: Slot) -> None:
@@ -168,7 +183,7 @@ class Resolver:
             raise ParvecError(f"there is no context #{context_id}", "CONTEXTS lists a word's ids")
         found, text, tokens, position, length = rows[0]
         language = database.manifest.text.language
-        if word and not are_forms(found, word, language) and found not in self._forms(word)[1]:
+        if word and not are_forms(found, word, language) and found not in self._forms(word):
             raise ParvecError(f'context #{context_id} is of "{found}", not of "{word}"')
         before, after = (tokens[:position], tokens[position + length :]) if tokens else ([], [])
         if needs_vector:

@@ -77,10 +77,12 @@ def write_lexicon(
 ) -> list[File]:
     """Both tables. The `settled` words keep what it gives them, on which stored vectors may depend."""
     known = fillers.select("word", "logprior").drop_nulls()
+    commonest = pl.col("tagged").list.first()
+    is_small = pl.col("word") == pl.col("word").str.to_lowercase()
     words = counts.join(known, on="word", how="full", coalesce=True).with_columns(
         pl.col("count", "quota").fill_null(0),
         pl.col("logprior").fill_null((pl.col("count").cast(pl.Float64).clip(UNSEEN) / total).log()),
-        lemma=pl.col("tagged").list.first(),
+        lemma=pl.when(is_small).then(commonest.str.to_lowercase()).otherwise(commonest),
     )
     if settled is not None:
         words = words.update(settled, on="word")
@@ -101,15 +103,14 @@ def write_lexicon(
 
 
 def _lemmas(words: pl.DataFrame, language: str) -> pl.Series:
-    """The lemmas that each word counts for: its own first, then the others of its occurrences."""
-    untagged = words.filter(pl.col("untagged"))["word"]
-    # A word is always a form of itself; listing that would make "running" a lemma beside "run".
-    possible = [[each for each in all_lemmas(word, language) if each != word] for word in untagged]
-    listed = untagged.to_frame().with_columns(
-        possible=pl.Series(possible, dtype=pl.List(pl.String))
-    )
-    others = pl.concat_list(pl.col("tagged", "possible").fill_null([])).list.sort()
-    lemmas = pl.concat_list("lemma", others).list.unique(maintain_order=True)
-    return (
-        words.join(listed, on="word", how="left", maintain_order="left").select(lemmas).to_series()
-    )
+    """The lemmas that each word counts for, its own first. Unlike that, they may have capitals."""
+
+    def of(word: str, own: str, tagged: list[str] | None, untagged: bool | None) -> list[str]:
+        # A word is always a form of itself; listing that would make "running" a lemma beside "run".
+        possible = set(all_lemmas(word, language)) - {word} if untagged else set()
+        found = sorted(possible.union(tagged or ()))
+        first = next((lemma for lemma in found if lemma.lower() == own), own)
+        return [first, *(lemma for lemma in found if lemma != first)]
+
+    rows = words.select("word", "lemma", "tagged", "untagged").iter_rows()
+    return pl.Series([of(*row) for row in rows], dtype=pl.List(pl.String))

@@ -44,6 +44,7 @@ class IngestOptions:
     keep_duplicates: bool = False
     columns: str | Sequence[str] | None = None  # names, or one text with commas between them
     engine: str | None = None
+    tagger: str | None = None
 
     def __post_init__(self) -> None:
         check_count("contexts", self.contexts)

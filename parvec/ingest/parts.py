@@ -25,8 +25,9 @@ class Part:
         """The occurrences, in the order of their words."""
         return read_frame(self.occurrences)
 
-    def rewritten(self, tokens: pl.DataFrame) -> File:
-        return write_table(self.scratch, "occurrences", [tokens.to_arrow()])
+    def rewritten(self, tokens: pl.DataFrame, tagger: str | None = None) -> File:
+        table = [tokens.to_arrow()]
+        return write_table(self.scratch, "occurrences", table, tagger or self.listed.part)
 
 
 def parts_of(writer: Writer, manifest: Manifest, but: Iterable[File] = ()) -> list[Part]:

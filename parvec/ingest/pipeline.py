@@ -15,12 +15,13 @@ from parvec.ingest.metadata import with_metadata
 from parvec.ingest.metadata_table import MetadataTable
 from parvec.ingest.model_choice import settle_model
 from parvec.ingest.options import IngestOptions
-from parvec.ingest.parts import parts_of
+from parvec.ingest.parts import parts_of, with_rewritten
 from parvec.ingest.reader import QueryReader
 from parvec.ingest.sampling import shortfall
 from parvec.ingest.segments import write_segments
 from parvec.ingest.spelling import read_case
 from parvec.ingest.spool import Spool, read_sources, spool_documents
+from parvec.ingest.tagging import tag_part
 from parvec.ingest.vectorise import check_room, vectorise
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
@@ -34,16 +35,21 @@ from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
 from parvec.store.files import read_frame
-from parvec.store.manifest import Batch, Manifest, Model
+from parvec.store.manifest import Batch, File, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.files import Source
+from parvec.text.languages import likeliest_language, warn_of_language
 from parvec.text.sources import find_sources
+from parvec.text.tagger import Tagger
 
 _REBUILT = (*MODEL_FILES, *FROM_VECTORS, "words", "fillers")  # by --retrain
 
 
 def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, jobs: Jobs) -> None:
     before = writer.manifest
+    tagger = options.tagger and Tagger.named(options.tagger)
+    if tagger and not (options.language or before.batches):
+        options = replace(options, language=tagger.language)
     manifest = replace(before, text=options.text(before))
     if options.retrain:
         for file in before.without(*_REBUILT):
@@ -61,6 +67,8 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
         raise UsageError("there is nothing to ingest", "name a file or a folder of text")
     kind, rebuild = settle_model(manifest, options)
     limit = options.contexts or _usual_limit(manifest, kind)
+    if not tagger and before.tagger and (sources or _untagged(writer, before.tagger)):
+        tagger = Tagger.named(before.tagger)
 
     extended, counts = None, None
     if sources:
@@ -76,10 +84,13 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
         if table:
             extended = with_metadata(writer, extended, table, {s.name for s in sources}, jobs)
         counts = commit_words(writer, extended, jobs)
+        warn_of_language(counts, manifest.text.language)
     elif table:
         writer.commit(with_metadata(writer, before, table, {s.name for s in sources}, jobs))
     if counts is None and options.contexts:
         _raise_limit(writer, options.contexts, jobs)
+    if tagger and _tag(writer, tagger, jobs):
+        counts = None
     if rebuild and not _is_built(writer, kind.model):
         _build_model(writer, kind, limit, counts, jobs)
     lazy = kind.lazy and options.words is None if options.lazy is None else options.lazy
@@ -91,10 +102,12 @@ def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, 
 
 
 def _advise(writer: Writer, kind: ModelKind) -> None:
-    due = read_frame(writer.paths("words")[0], ["quota"])["quota"].sum()
-    if due > sum(file.rows for file in writer.manifest.of("vectors") if file.part != DRAWN):
+    words = read_frame(writer.paths("words")[0], ["word", "count", "quota"])
+    made = sum(file.rows for file in writer.manifest.of("vectors") if file.part != DRAWN)
+    if words["quota"].sum() > made:
         log.info("other words get their vectors when they are first asked about")
-    for line in (kind.advice(writer.manifest.tokens) or "").splitlines():
+    language = likeliest_language(words, writer.manifest.text.language)
+    for line in (kind.advice(writer.manifest.tokens, language) or "").splitlines():
         log.info("%s", line)
 
 
@@ -170,6 +183,23 @@ def commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame
     lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
     writer.commit(replace(manifest, files=manifest.without("words", "fillers") + lexicon))
     return counts
+
+
+def _untagged(writer: Writer, tagger: str) -> list[File]:
+    return [file for file in writer.manifest.of("occurrences") if file.part != tagger]
+
+
+def _tag(writer: Writer, tagger: Tagger, jobs: Jobs) -> bool:
+    """Tags the parts that this tagger has not, with a commit for each; returns whether any was."""
+    due, manifest = _untagged(writer, tagger.name), writer.manifest
+    if due:
+        tagger.warn_of_language(manifest.text.language)
+    parts = [part for part in parts_of(writer, manifest) if part.listed in due]
+    with Progress("Tagging", sum(file.rows for file in due)) as progress:
+        for part in parts:
+            tagged = tag_part(part, tagger, manifest, jobs, progress)
+            commit_words(writer, with_rewritten(writer.manifest, {part.listed: tagged}), jobs)
+    return bool(parts)
 
 
 def _raise_limit(writer: Writer, limit: int, jobs: Jobs) -> None:

@@ -151,7 +151,7 @@ def _tokens(sentences: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
     if marked.any():
         own = sentences.select("tokens", sentence=pl.int_range(pl.len())).filter(marked)
         own = own.explode("tokens").drop_nulls().unnest("tokens")
-        lemmas = {lemma: tokenizer.word(lemma) for lemma in own["lemma"].drop_nulls().unique()}
+        lemmas = {lemma: tokenizer.lemma(lemma) for lemma in own["lemma"].drop_nulls().unique()}
         own = own.with_columns(pl.col("lemma").replace(lemmas)).select(tokens.columns)
         between = _between(own, sentences["text"], marked, tokenizer)
         tokens = pl.concat([tokens, own, between.with_columns(lemma=untagged, pos=untagged)])

@@ -16,6 +16,7 @@ from parvec.text.tokens import Tokenizer
 
 # After any other mark a sentence may start, as after a colon or a quotation mark.
 _WITHIN_SENTENCE = r"[\p{L}\p{N},;/&%)]"
+_KIND = ["word", "form", "cased", "telling"]
 _SPELLINGS = {"word": pl.String, "written": pl.String, "n": pl.Int64}
 
 
@@ -36,12 +37,14 @@ def read_case(manifest: Manifest, parts: list[Part], jobs: Jobs) -> tuple[Manife
 def _read_part(tokenizer: Tokenizer, part: Part) -> tuple[File, pl.DataFrame]:
     tokens = part.tokens()
     spelt = _spelt(tokens, part.texts())
-    kinds = spelt.group_by("word", "form", "telling").agg(n=pl.len().cast(pl.Int64))
+    kinds = spelt.group_by(_KIND).agg(n=pl.len().cast(pl.Int64))
     spellings = _spellings(kinds, tokenizer)
-    lemmas = _lemmas(spellings.filter("telling"), tokenizer)
+    # A capital may be owed to the start of a sentence, but a small letter never is.
+    is_small = pl.col("cased") & pl.col("form").str.contains(r"^\p{Ll}")
+    lemmas = _lemmas(spellings.filter(pl.col("telling") | is_small), tokenizer)
     file = part.listed
     if len(lemmas):
-        found = spelt.join(lemmas, ["word", "form", "telling"], "left", maintain_order="left")
+        found = spelt.join(lemmas, _KIND, "left", maintain_order="left")
         filled = tokens["lemma"].fill_null(found["lemma"])
         if filled.null_count() < tokens["lemma"].null_count():
             file = part.rewritten(tokens.with_columns(lemma=filled))
@@ -49,7 +52,9 @@ def _read_part(tokenizer: Tokenizer, part: Part) -> tuple[File, pl.DataFrame]:
 
 
 def _spelt(tokens: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
-    """Each token's `word`, its `form` in the text, and whether its case is `telling`."""
+    """Each token's `word`, its `form` in the text, whether its document is `cased`, and
+    whether its own case is `telling`.
+    """
     sentence, position = (
         ids - ids.min() for ids in (tokens[c].to_numpy() for c in ("sentence_id", "context_id"))
     )
@@ -65,6 +70,7 @@ def _spelt(tokens: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
     return tokens.with_columns(text=texts.gather(sentence)).select(
         word="target",
         form=pl.col("text").str.slice(start, end - start),
+        cased=pl.Series(in_cased_document),
         telling=(start > 0) & pl.Series(goes_on[position - 1] & in_cased_document),
     )
 
@@ -80,7 +86,7 @@ def _spellings(kinds: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
         return cased.word(form)
 
     odd = kinds.filter(pl.col("form") != pl.col("word"))
-    found = [written(*row) for row in odd.drop("n").iter_rows()]
+    found = [written(*row) for row in odd.select("word", "form", "telling").iter_rows()]
     return pl.concat(
         [
             kinds.filter(pl.col("form") == pl.col("word")).with_columns(written="word"),
@@ -91,6 +97,6 @@ def _spellings(kinds: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
 
 def _lemmas(spellings: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
     """Those of the spellings that have a `lemma` which the word lacks in its other case."""
-    found = lemma_by_case(spellings["written"], tokenizer.language)
-    lemmas = pl.Series([lemma and tokenizer.word(lemma) for lemma in found], dtype=pl.String)
-    return spellings.select("word", "form", "telling", lemma=lemmas).drop_nulls()
+    found = (lemma_by_case(form, tokenizer.language) for form in spellings["written"])
+    lemmas = pl.Series([lemma and tokenizer.lemma(lemma) for lemma in found], dtype=pl.String)
+    return spellings.select(*_KIND, lemma=lemmas).drop_nulls()

@@ -12,6 +12,10 @@ from parvec.models.protocol import LanguageModel
 from parvec.store.manifest import File, Model
 
 
+def masked_model_for(language: str) -> str:
+    return "FacebookAI/roberta-base" if language == "en" else "FacebookAI/xlm-roberta-base"
+
+
 class ModelKind(ABC):
     """How a model is named, built and loaded. A subclass needs a `name` and `load`."""
 
@@ -59,8 +63,8 @@ class ModelKind(ABC):
     def describe(self) -> str:
         return f"{self.name} model"
 
-    def advice(self, tokens: int) -> str | None:
-        """What would serve a corpus of this size better."""
+    def advice(self, tokens: int, language: str) -> str | None:
+        """What would serve a corpus of this size and language better."""
         return None
 
     def write_arpa(self, stored: Stored, file: IO[bytes]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from parvec.errors import ParvecError
 from parvec.query import lines, samples, user_sql
 from parvec.query.plan import Plan, Senses
-from parvec.query.question import Lookup
+from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, call, column, fill, limited, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
@@ -39,7 +39,7 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             lines=lines.lines(headword, where=where),
         )
     picked = _picked(statement, scores, senses)
-    query = with_steps(_shown(headword.argument, statement.show, lookup), _picked=once(picked))
+    query = with_steps(_shown(headword, statement.show, lookup), _picked=once(picked))
 
     ranked = bool(question.context or statement.fitting)
     if not (ranked or statement.sense):
@@ -73,7 +73,7 @@ def _picked(statement: Statement, scores: Sql, senses: Sql) -> Sql:
     return limited(picked.order_by("score DESC", "context_id", dialect="duckdb"), statement.top)
 
 
-def _shown(headword: str | list[str], show: list[Typed], lookup: Lookup) -> Sql:
+def _shown(headword: Headword, show: list[Typed], lookup: Lookup) -> Sql:
     """The picked lines, with the columns of SHOW."""
     names = {typed.text.lower(): typed.span for typed in show}
     fields = set()
@@ -82,11 +82,12 @@ def _shown(headword: str | list[str], show: list[Typed], lookup: Lookup) -> Sql:
         if owner == user_sql.DOCUMENT and dot and name not in lookup.columns("documents"):
             fields.add(user_sql.field_named(field, span, lookup))
         elif name in LINE_COLUMNS:
-            user_sql.warn_if_hiding(name, lookup)
+            user_sql.warn_if_misleading(name, lookup)
     rows = fill(
         """SELECT * FROM _lines(
-            :headword, TRUE, among := (SELECT coalesce(list(context_id), []) FROM _picked))""",
-        headword=headword,
+            :headword, TRUE, among := (SELECT coalesce(list(context_id), []) FROM _picked), _of := :lemma)""",
+        headword=headword.argument,
+        lemma=headword.lemma,
     )
     query = fill(
         """SELECT context_id, _score AS score, before, target, after FROM :rows

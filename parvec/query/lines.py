@@ -10,10 +10,9 @@ def lines(headword: Headword, *uses: Expression | None, where: Expression | None
     """The headword's occurrences that pass WHERE, with their text if any of the SQL uses it."""
     parts = [part for part in (*uses, where) if part]
     text = any(part.reads_text for part in parts)
-    query = fill("SELECT * FROM :lines", lines=call("_lines", headword.argument, text))
+    found = call("_lines", headword.argument, text, _of=headword.lemma)
+    query = fill("SELECT * FROM :lines", lines=found)
     query = with_fields(query, {name for part in parts for name in part.fields})
-    if headword.tagged_lemma:
-        query = query.where(fill("lemma = :lemma", lemma=headword.tagged_lemma))
     return query.where(where.sql) if where else query
 
 

@@ -15,7 +15,8 @@ class Headword:
 
     name: str
     targets: list[str]
-    tagged_lemma: str | None = None  # only occurrences that the input gave this lemma count
+    tagged_lemma: str | None = None  # the lemma, if some lines of the targets are of another
+    lemma: str | None = None  # that the targets are forms of, if one was asked for
 
     @property
     def argument(self) -> str | list[str]:
@@ -96,6 +97,8 @@ class Lookup(Protocol):
 
     def headword_at(self, target: Target, context: Context) -> Headword:
         """The headword for a context, in which the target may be inflected."""
+
+    def warn_if_untagged(self) -> None: ...
 
     def require_trained(self, name: str) -> None: ...
 

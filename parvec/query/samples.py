@@ -37,12 +37,9 @@ class Sample:
 
 def sample(headword: Headword, ranker: Ranker, lookup: Lookup, where: Expression | None) -> Sample:
     """The store's own sample, unless the statement asks for other lines or for a number of them."""
-    if where or "contexts" in ranker.settings:
+    if where or headword.tagged_lemma or "contexts" in ranker.settings:
         return draw(headword, ranker, lookup, where=where)
-    if not headword.tagged_lemma:
-        return Sample(headword)
-    rows = _having_vectors(headword, lines.lines(headword))
-    return Sample(headword, rows, lines.lines(headword))
+    return Sample(headword)
 
 
 def draw(

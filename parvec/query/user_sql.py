@@ -50,13 +50,16 @@ def expression(typed: Typed, lookup: Lookup) -> Expression:
         return Expression(sql, columns, fields, exp.true() if columns else sql)
     columns = set(_line_columns(tree, lookup))
     for name in sorted(columns & {named.name.lower() for named in _names(tree)}):
-        warn_if_hiding(name, lookup)
+        warn_if_misleading(name, lookup)
     return Expression(sql, columns, fields, _of_documents(tree, True, lookup) if columns else sql)
 
 
-def warn_if_hiding(name: str, lookup: Lookup) -> None:
+def warn_if_misleading(name: str, lookup: Lookup) -> None:
+    """Of a line's column that hides a field, or is empty."""
     if name in lookup.columns("documents"):
         log.warning("%s is the line's own column; the metadata field is document.%s", name, name)
+    elif name == "pos":
+        lookup.warn_if_untagged()
 
 
 def field_named(name: str, span: Span | None, lookup: Lookup) -> str:

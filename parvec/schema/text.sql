@@ -16,7 +16,7 @@ FROM _vectors JOIN (
 
 CREATE OR REPLACE TEMP VIEW contexts AS
 SELECT o._context AS context_id, o._target AS target, o._sentence AS sentence_id,
-    o._start AS char_start, o._end AS char_end, coalesce(o._lemma, w._lemma, o._target) AS lemma,
+    o._start AS char_start, o._end AS char_end, coalesce(o._lemma, w._lemmas[1], o._target) AS lemma,
     o._pos AS pos, v._context IS NOT NULL AS has_vector
 FROM (FROM _located('occurrences') UNION ALL FROM _located('extras')) o
 LEFT JOIN _words w ON w._word = o._target
@@ -34,13 +34,36 @@ CREATE OR REPLACE TEMP VIEW substitutes AS
 SELECT _context AS context_id, _word AS word, _logprob AS logprob, _target AS target FROM _unpacked('_indexed_vectors');
 COMMENT ON VIEW substitutes IS 'The stored vectors, a row a filler';
 
+-- Dictionaries have the lemma of some forms in an old spelling, and that of others in the new.
+CREATE OR REPLACE TEMP MACRO _spellings(_name) AS [_name, replace(_name, 'ß', 'ss'), replace(_name, 'ss', 'ß')];
+
+-- Much quicker than `list_has_any`.
+CREATE OR REPLACE TEMP MACRO _lists_lemma(_list, _name) AS list_contains(_list, _name)
+    OR list_contains(_list, _spellings(_name)[2]) OR list_contains(_list, _spellings(_name)[3]);
+
+CREATE OR REPLACE TEMP MACRO _is_lemma(_name) AS EXISTS (FROM _words WHERE _lists_lemma(_lemmas, _name));
+
 -- The word itself if it is some word's lemma, else its own lemma.
 CREATE OR REPLACE TEMP MACRO _as_lemma(_typed) AS CASE
-    WHEN EXISTS (FROM _words WHERE list_contains(_lemmas, _typed)) THEN _typed
-    ELSE coalesce((SELECT _lemma FROM _words WHERE _word = _typed), _typed) END;
+    WHEN _is_lemma(_typed) THEN _typed ELSE coalesce((SELECT _lemmas[1] FROM _words WHERE _word = _typed), _typed) END;
 
+-- A line that has no lemma of its own counts for each that its word can have.
+CREATE OR REPLACE TEMP MACRO _counts_for(_own, _name) AS _own IS NULL OR list_contains(_spellings(_name), _own);
+
+-- The words that may be forms of a lemma, each with the `_others` that it may be a form of.
 CREATE OR REPLACE TEMP MACRO _forms_of(_name) AS TABLE
-SELECT _word FROM _words WHERE _count > 0 AND (list_contains(_lemmas, _name) OR _word = _name) ORDER BY _word;
+WITH _forms AS MATERIALIZED (
+    FROM _words WHERE _count > 0 AND (_lists_lemma(_lemmas, _name) OR _word = _name)),
+_lemmas_too AS (SELECT DISTINCT _word FROM _forms SEMI JOIN (SELECT unnest(_lemmas) AS _word FROM _words) USING (_word))
+SELECT _word, list_sort(list_distinct(list_filter(
+    list_append(_lemmas, t._word), lambda _each: NOT _counts_for(_each, _name)))) AS _others
+FROM _forms LEFT JOIN _lemmas_too t USING (_word) ORDER BY _word;
+
+-- How many lines of each of some words are surely of a lemma, surely not, and `_open` to doubt.
+CREATE OR REPLACE TEMP MACRO _lines_of_forms(_name, _forms) AS TABLE
+SELECT _target, count(_lemma) FILTER (_counts_for(_lemma, _name)) AS _sure,
+    count(*) FILTER (NOT _counts_for(_lemma, _name)) AS _foreign, count(*) - count(_lemma) AS _open
+FROM _located('occurrences') SEMI JOIN (SELECT unnest(_forms) AS _target) USING (_target) GROUP BY _target;
 
 CREATE OR REPLACE TEMP MACRO _spelt_like(_typed) AS TABLE
 SELECT _word FROM _words WHERE _count > 0 AND abs(length(_word) - length(_typed)) < 3
@@ -79,11 +102,12 @@ FROM _located('occurrences') JOIN _parts USING (_target)
 GROUP BY _phrase, _length, _context - _offset, _sentence, _document HAVING count(*) = _length;
 
 -- What WHERE, BY and SHOW can see. Reading the sentences is most of the work, so it is optional.
-CREATE OR REPLACE TEMP MACRO _lines(headword, _with_text, among := NULL) AS TABLE
+-- With `_of`, only the lines that count for that lemma.
+CREATE OR REPLACE TEMP MACRO _lines(headword, _with_text, among := NULL, _of := NULL) AS TABLE
 SELECT o._context AS context_id, left(s._text, o._start) AS before,
     coalesce(s._text[o._start + 1 : o._end], o._target) AS target, s._text[o._end + 1 :] AS after,
-    coalesce(o._lemma, w._lemma, o._target) AS lemma, o._pos AS pos, o._sentence AS sentence_id, d.*
-FROM (FROM _occurrences(headword) WHERE _is_among(_context, among)) o
+    coalesce(o._lemma, _of, w._lemmas[1], o._target) AS lemma, o._pos AS pos, o._sentence AS sentence_id, d.*
+FROM (FROM _occurrences(headword) WHERE _is_among(_context, among) AND (_of IS NULL OR _counts_for(_lemma, _of))) o
 LEFT JOIN (FROM _words WHERE list_contains(_targets(headword), _word)) w ON w._word = o._target
 LEFT JOIN (FROM _sentences WHERE _with_text) s ON s._sentence = o._sentence
 LEFT JOIN documents d ON d.document_id = o._document;

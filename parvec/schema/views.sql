@@ -14,7 +14,7 @@ FROM _read('words');
 -- The empty second half supplies the column `written` for a store of format 1, which lacks it.
 CREATE OR REPLACE TEMP VIEW _spelt_words AS
 SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma,
-    coalesce(written, word) AS _written
+    coalesce(written, word) AS _written, written IS NULL AS _is_unread
 FROM (FROM _read('words') UNION ALL BY NAME SELECT NULL::VARCHAR AS written WHERE false);
 
 -- A word as the corpus usually writes it; any other text as it is.

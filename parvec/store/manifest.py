@@ -33,7 +33,7 @@ class File:
     size: int
     sha256: str
     rows: int = 0
-    part: str = ""  # which ingest, n-gram order or trained model it belongs to
+    part: str = ""  # which ingest, tagger, n-gram order or trained model it belongs to
     first: str | None = None  # the range of targets in a file of vectors
     last: str | None = None
 
@@ -89,6 +89,11 @@ class Manifest:
     @property
     def tokens(self) -> int:
         return sum(batch.tokens for batch in self.batches)
+
+    @property
+    def tagger(self) -> str | None:
+        """The pipeline that tagged the text, or its start if the work was cut short."""
+        return next((file.part for file in self.of("occurrences") if file.part), None)
 
     def of(self, *tables: str) -> list[File]:
         return [file for file in self.files if file.table in tables]

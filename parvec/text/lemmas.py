@@ -1,7 +1,10 @@
 """Dictionary forms of words: lemminflect for English, simplemma for other languages."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+
+CAPITAL_NOUNS = ("de", "lb")  # the languages that write every noun with a capital
+_PLURAL_ENDINGS = {"es": ("s", "es"), "pt": ("s", "es"), "ca": ("s",), "fr": ("s",)}
 
 
 def choose_lemmas(words: Sequence[str], counts: Mapping[str, int], language: str) -> list[str]:
@@ -24,10 +27,12 @@ def choose_lemmas(words: Sequence[str], counts: Mapping[str, int], language: str
 
 def _first_lemmas(word: str, language: str) -> list[str]:
     if language != "en":
-        return all_lemmas(word, language)
+        lemmas = all_lemmas(word, language)
+        return [lemma.lower() for lemma in lemmas] if word.islower() else lemmas
     return sorted({some[0] for some in _english_lemmas(word)}) or [word]
 
 
+@lru_cache(maxsize=1 << 18)
 def _english_lemmas(word: str) -> list[tuple[str, ...]]:
     """For each part of speech that the word can have, its lemmas, the likeliest first."""
     import lemminflect
@@ -39,29 +44,47 @@ def all_lemmas(word: str, language: str) -> list[str]:
     """Every lemma that a word can have, where neither a tag nor its case says which."""
     if language == "en":
         return sorted({lemma for some in _english_lemmas(word) for lemma in some}) or [word]
-    lemmas = _in_both_cases(word, language)
-    return list(dict.fromkeys(lemma.lower() if word.islower() else lemma for lemma in lemmas))
+    if language in CAPITAL_NOUNS:
+        found = list(_in_both_cases(word, language))
+    else:
+        found = [_looked_up(word, language), *_singulars(word, language)]
+    if word.islower():
+        found = [lemma if needs_capital(lemma, language) else lemma.lower() for lemma in found]
+    return list(dict.fromkeys(found))
 
 
-def lemma_by_case(forms: Iterable[str], language: str) -> list[str | None]:
-    """The lemma of each form, as it is written within a sentence, if its case is what decides:
+def _singulars(word: str, language: str) -> list[str]:
+    """The dictionary gives a form one lemma, so a verb can hide a plural: "flores" of "flor"."""
+    if not _looked_up(word, language).endswith(("r", "re")):
+        return []
+    stems = (word.removesuffix(end) for end in _PLURAL_ENDINGS.get(language, ()))
+    return [
+        stem
+        for stem in stems
+        if 2 < len(stem) < len(word)
+        and _is_listed(stem, language)
+        and _looked_up(stem, language) == stem
+    ]
+
+
+def lemma_by_case(form: str, language: str) -> str | None:
+    """The lemma of a form, as it is written within a sentence, if its case is what decides:
     "Schloß" is a castle, and "schloß" is of "schließen".
     """
-
-    def decided(form: str) -> str | None:
-        small, capital = _in_both_cases(form, language)
-        if small.lower() == capital.lower() or (form.isupper() and form[1:]):
-            return None
-        return capital if form[0].isupper() else small
-
-    return [None if language == "en" else decided(form) for form in forms]
+    if language not in CAPITAL_NOUNS or (form.isupper() and form[1:]):
+        return None
+    small, capital = _in_both_cases(form, language)
+    if small == capital:
+        return None
+    return capital if form[0].isupper() else small
 
 
-def is_noun_by_case(lemma: str, language: str) -> bool:
-    """Whether two lemmas differ only in this one's capital, as "Leben" and "leben" do."""
+@lru_cache(maxsize=1 << 18)
+def needs_capital(lemma: str, language: str) -> bool:
+    """Whether only its capital tells this lemma from another, as with "Leben" and "leben"."""
     return (
-        language != "en"
-        and lemma[0].isupper()
+        language in CAPITAL_NOUNS
+        and lemma.istitle()
         and _in_both_cases(lemma, language) == (lemma.lower(), lemma)
     )
 
@@ -70,15 +93,10 @@ def is_noun_by_case(lemma: str, language: str) -> bool:
 def _in_both_cases(word: str, language: str) -> tuple[str, str]:
     """A word's lemma if it is written small, and if with a capital."""
     rest = word[1:].lower() if word.isupper() else word[1:]
-    small, capital = (
-        _looked_up(first + rest, language) for first in (word[:1].lower(), word[:1].upper())
-    )
-    # A word that the dictionary lacks comes back as it went in.
-    return (
-        (small, capital)
-        if capital != word[:1].upper() + rest or _is_listed(capital, language)
-        else (small, small)
-    )
+    small, capital = word[:1].lower() + rest, word[:1].upper() + rest
+    if not _is_listed(capital, language):
+        return (_looked_up(word, language),) * 2
+    return _looked_up(small, language), _looked_up(capital, language)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -135,7 +153,7 @@ def are_forms(word: str, other: str, language: str) -> bool:
 
 
 def _possible_lemmas(word: str, language: str) -> set[str]:
-    return {word, *all_lemmas(word.lower(), language)}
+    return {word, *map(str.lower, all_lemmas(word.lower(), language))}
 
 
 def in_dictionary(word: str, language: str) -> bool:

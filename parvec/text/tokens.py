@@ -9,6 +9,7 @@ from functools import lru_cache
 import polars as pl
 
 from parvec.text.documents import Token
+from parvec.text.lemmas import needs_capital
 from parvec.text.letters import plain_letters
 from parvec.text.patterns import GAP, RULES
 
@@ -38,6 +39,11 @@ class Tokenizer:
         if self.rules > 1:
             word = plain_letters(word).replace(" ", "_")
         return unicodedata.normalize("NFC", word) or form
+
+    def lemma(self, given: str) -> str:
+        """A lemma as a store has it: spelt as a word is, unless it needs its capital."""
+        word = self.word(given)
+        return word.title() if needs_capital(given, self.language) else word
 
     def split_all(self, texts: pl.Series) -> pl.DataFrame:
         """A row a token: the index of its `sentence`, its `form`, `start` and `end`."""

@@ -101,3 +101,13 @@ def test_a_worker_without_the_files_and_then_no_workers(cluster, monkeypatch):
         open_jobs(1, 10**9, client.scheduler.address),
     ):
         pass
+
+
+def test_a_cluster_tags_as_one_machine_does(extra, cluster, ingested):
+    extra("en_core_web_sm")
+    options = {
+        "files": {"a.txt": "She lives here. Their lives were long."},
+        "tagger": "en_core_web_sm",
+    }
+    spread = ingested(**options, scheduler=cluster[0].scheduler.address)
+    assert spread.query("CONTEXTS lives SHOW pos")["pos"].to_list() == ["VERB", "NOUN"]

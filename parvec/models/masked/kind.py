@@ -8,6 +8,7 @@ import polars as pl
 from parvec.errors import ParvecError
 from parvec.models.corpus import Corpus, Stored, tokenizer_of, usual_min_count
 from parvec.models.kind import ModelKind
+from parvec.models.masked.coverage import check_language
 from parvec.models.masked.recipe import Recipe
 from parvec.models.protocol import LanguageModel
 from parvec.store.manifest import File, Model
@@ -43,6 +44,7 @@ class Masked(ModelKind):
         from parvec.models.masked.norms import Norms
         from parvec.models.masked.words import masked_vocabulary
 
+        check_language(str(self.model.name), corpus, self._engine.words.values())
         # In a large corpus, almost any fragment turns up once or twice as a slip.
         common = corpus.counts.filter(pl.col("count") >= usual_min_count(corpus.manifest.tokens))
         words = masked_vocabulary(self._engine, tokenizer_of(corpus.manifest), set(common["word"]))

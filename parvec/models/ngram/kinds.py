@@ -11,7 +11,7 @@ import polars as pl
 from parvec.errors import ParvecError
 from parvec.models.arrays import Array
 from parvec.models.corpus import Corpus, Stored, usual_min_count
-from parvec.models.kind import ModelKind
+from parvec.models.kind import ModelKind, masked_model_for
 from parvec.models.ngram.coverage import check_coverage
 from parvec.models.ngram.kenlm_model import SHORTLIST, KenlmModel, is_kenlm_binary, load_binary
 from parvec.models.ngram.model import NgramModel
@@ -60,12 +60,12 @@ class Estimated(_Indexed):
     def describe(self) -> str:
         return _described(self.model)
 
-    def advice(self, tokens: int) -> str | None:
+    def advice(self, tokens: int, language: str) -> str | None:
         if tokens >= _SMALL_CORPUS:
             return None
         return (
             "this corpus is small for an n-gram model; a masked model gives much better paraphrases:\n"
-            "  parvec ingest --retrain --lm FacebookAI/roberta-base"
+            f"  parvec ingest --retrain --lm {masked_model_for(language)}"
         )
 
 
