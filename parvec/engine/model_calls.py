@@ -15,13 +15,15 @@ from parvec.ingest.reader import QueryReader
 from parvec.models.protocol import FittingModel, LanguageModel, Slot, Wish
 from parvec.models.registry import load_model
 from parvec.query.ranking import Ranking
-from parvec.query.settings import FITTING, QUERY_FILLERS
+from parvec.query.settings import BLENDING, LISTING, QUERY_FILLERS
 from parvec.store.database import Database
 
 _VECTOR = pa.large_list(pa.struct({"word": pa.large_string(), "logprob": pa.float32()}))
 _FEATURES = ("masked", "echo", "likeness", "closeness")
 _FIT = pa.list_(pa.struct({"word": pa.string()} | dict.fromkeys(_FEATURES, pa.float32())))
+_WORDS = pa.list_(pa.string())
 _SQL_TYPES = {
+    _WORDS: "VARCHAR[]",
     _VECTOR: "STRUCT(word VARCHAR, logprob FLOAT)[]",
     _FIT: f"STRUCT(word VARCHAR, {' FLOAT, '.join(_FEATURES)} FLOAT)[]",
 }
@@ -38,6 +40,7 @@ class _Loaded:
         self.vectors: dict[
             tuple[str, int, int, int], pa.Array
         ] = {}  # the latest, by slot and length
+        self.opposites: dict[str, list[str]] = {}
 
     @cached_property
     def model(self) -> LanguageModel:
@@ -52,11 +55,12 @@ class ModelCalls:
         self._prepared_vectors: dict[int, pa.Array] = {}
         self._prepared_fits: dict[int, pa.Array] = {}
         self.failure: BaseException | None = None  # why a function that SQL called gave up
-        defaults = ", ".join(f"getvariable('_{name}')::DOUBLE" for name in FITTING)
+        defaults = ", ".join(f"getvariable('_{name}')::DOUBLE" for name in BLENDING)
         self._usual = Wish(*database.rows(f"SELECT {defaults}")[0])
         self._define("slot", self._slot, ["VARCHAR", "VARCHAR"], _VECTOR)
         self._define("fit", self._fit, _FIT_TAKES, _FIT)
         self._define("fit_with", self._fit_with, [*_FIT_TAKES, *["DOUBLE"] * 5], _FIT)
+        self._define("opposites", self._opposites, ["VARCHAR"], _WORDS)
         self._define("_prepared_vector", lambda t: self._prepared_vectors[t], ["INTEGER"], _VECTOR)
         self._define("_prepared_fit", lambda t: self._prepared_fits[t], ["INTEGER"], _FIT)
 
@@ -125,19 +129,31 @@ class ModelCalls:
 
     def _wish_of(self, ranking: Ranking) -> Wish:
         ranker, listing = ranking.ranker, ranking.listing
-        wish = self._usual._replace(**{k: v for k, v in ranker.settings.items() if k in FITTING})
-        # Lemmas gather any number of words, and a method other than the blend ranks in its own way.
-        if listing is None or listing.as_lemmas or not set(FITTING) <= set(ranker.takes):
+        wish = self._usual._replace(**{k: v for k, v in ranker.settings.items() if k in BLENDING})
+        blends = set(BLENDING) <= set(ranker.takes)
+        filters = ranker.settings.keys() & LISTING
+        # Lemmas gather any number of words, and a filter may drop any number.
+        if listing is None or listing.as_lemmas or filters or not blends:
             return wish
         if ranker.settings.get("corpus_only"):  # any of the best may be left out
             return wish
         return wish._replace(top=listing.top if listing.candidates is None else 0)
 
+    def _fitting(self, what: str) -> FittingModel:
+        if not isinstance(model := self.model, FittingModel):
+            raise ParvecError(f"{what} needs a store with a masked language model")
+        return model
+
     def _fits(self, slot: Slot, candidates: list[str], wish: Wish) -> pa.Array:
         """How well the likely words, and the candidates, suit a slot."""
-        if not isinstance(model := self.model, FittingModel):
-            raise ParvecError("fit() needs a store with a masked language model")
-        return model.fits(slot, candidates, wish).to_struct().implode().to_arrow().cast(_FIT)
+        fits = self._fitting("fit()").fits(slot, candidates, wish)
+        return fits.to_struct().implode().to_arrow().cast(_FIT)
+
+    def _opposites(self, word: str) -> pa.Array:
+        known = self._current().opposites
+        if word not in known:
+            known[word] = self._fitting("finding opposites").opposites(word)
+        return pl.Series([known[word]], dtype=pl.List(pl.String)).to_arrow().cast(_WORDS)
 
     def _find(self, sentence: str, headword: str | None) -> Slot:
         return self.reader.find(sentence, self.reader.target(headword) if headword else None)
@@ -152,7 +168,7 @@ class ModelCalls:
         self, sentence: str, headword: str | None, candidates: list[str] | None, *settings: Any
     ) -> pa.Array:
         words = [self.reader.target(word) for word in candidates or [] if word]
-        given = {k: v for k, v in zip(FITTING, settings, strict=False) if v is not None}
+        given = {k: v for k, v in zip(BLENDING, settings, strict=False) if v is not None}
         return self._fits(self._find(sentence, headword), words, self._usual._replace(**given))
 
     def _define(

@@ -5,15 +5,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from parvec.evaluate.items import Item
-from parvec.query.ranking import Ranking
 from parvec.schema.tables import CLASSES
 from parvec.text.lemmas import lemma_as
-
-
-def word_of(ranking: Ranking) -> str:
-    """The word as the sentence has it."""
-    context = ranking.question.context
-    return (context and context.word) or ranking.question.headword.name
 
 
 def best_first(

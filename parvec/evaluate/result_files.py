@@ -9,7 +9,7 @@ import polars as pl
 from parvec.engine.engine import Engine
 from parvec.engine.items import pose_all, warn_of_lacking
 from parvec.errors import ParvecError, unknown
-from parvec.evaluate.guesses import best_first, best_lemmas, word_of
+from parvec.evaluate.guesses import best_first, best_lemmas
 from parvec.evaluate.items import Item
 from parvec.interchange.subvecs import Instance
 from parvec.progress import counted, log, some_of
@@ -66,7 +66,9 @@ def _parvecs(batch: Batch, item: Item, ranking: Ranking, scores: pl.DataFrame) -
     if instance is None:
         assert ranking.question.context is not None
         before, after = ranking.question.context.sides
-        instance = Instance(item.name, item.id, len(before), [*before, word_of(ranking), *after])
+        instance = Instance(
+            item.name, item.id, len(before), [*before, ranking.question.word, *after]
+        )
     marked = list(instance.tokens)
     marked[instance.position] = f"__{marked[instance.position]}__"
     entries = (f"{word} {score:.5f}" for word, score in best_first(scores, batch.top))
@@ -77,7 +79,7 @@ def _semeval(
     separator: str, top: int, batch: Batch, item: Item, ranking: Ranking, scores: pl.DataFrame
 ) -> list[str]:
     language = batch.engine.database.manifest.text.language
-    lemmas = best_lemmas(item, word_of(ranking), scores, top, language)
+    lemmas = best_lemmas(item, ranking.question.word, scores, top, language)
     return [f"{item.name} {item.id} {separator} {';'.join(lemmas)}\n"]
 
 

@@ -11,7 +11,7 @@ from parvec.engine.items import pose_all
 from parvec.errors import UsageError
 from parvec.evaluate import lexsub
 from parvec.evaluate.evaluation import Evaluation, Measures
-from parvec.evaluate.guesses import best_forms, best_lemmas, word_of
+from parvec.evaluate.guesses import best_forms, best_lemmas
 from parvec.evaluate.lexsub_cases import Case, read_cases
 from parvec.interchange.subvecs import read_subvecs
 from parvec.query.ranking import Ranking
@@ -48,11 +48,11 @@ def run_lexsub(run: Evaluation) -> Measures:
             case = cases[index]
             if guesses and case.wants_forms:
                 answers[index].guesses = best_forms(
-                    word_of(asked[turn]), scores, case.guesses_wanted()
+                    asked[turn].question.word, scores, case.guesses_wanted()
                 )
             elif guesses:
                 answers[index].guesses = best_lemmas(
-                    case.item, word_of(asked[turn]), scores, case.guesses_wanted(), language
+                    case.item, asked[turn].question.word, scores, case.guesses_wanted(), language
                 )
             else:
                 answers[index].scores = _by_best_form(scores, forms[index])
@@ -88,7 +88,7 @@ def _words(run: Evaluation, cases: list[Case], forms: list[Forms]) -> Iterator[s
 
 
 def _with_candidates(ranking: Ranking, case: Case, forms: Forms, language: str) -> Ranking:
-    word, pos = word_of(ranking), case.item.pos
+    word, pos = ranking.question.word, case.item.pos
     if not ranking.ranker.proposes:
         candidates = sorted({word}.union(*forms.values()))
     elif (

@@ -74,6 +74,9 @@ class FittingModel(Protocol):
     def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
         """Each `word`, and the `masked`, `echo`, `likeness` and `closeness` of `blend`."""
 
+    def opposites(self, word: str) -> list[str]:
+        """The words that seem to mean the opposite. The word's own forms may be among them."""
+
 
 @runtime_checkable
 class StateModel(Protocol):

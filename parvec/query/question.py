@@ -58,6 +58,11 @@ class Question:
     among: Sql | None = None  # the ids of the only contexts that count
     candidates: list[str] | None = None  # words that must get a score; others need not
 
+    @property
+    def word(self) -> str:
+        """As the sentence has it, if there is one."""
+        return (self.context and self.context.word) or self.headword.name
+
     def fit(self, *settings: Sql) -> Sql:
         """With all the settings that steer the model, or with none."""
         assert self.context is not None

@@ -41,15 +41,23 @@ def with_written(rows: Sql, best_first: str) -> Sql:
     )
 
 
-def allowed(rows: Sql, ranker: Ranker) -> Sql:
-    """Those rows of words that the setting `corpus_only` leaves."""
-    if "corpus_only" not in ranker.settings:
-        return rows
-    return fill(
-        "SELECT * FROM :rows WHERE _is_in_corpus(word) OR NOT :only",
-        rows=rows,
-        only=ranker.setting("corpus_only"),
-    )
+def allowed(rows: Sql, ranker: Ranker, target: str | None) -> Sql:
+    """Those rows of words that the settings `corpus_only` and `opposites` leave."""
+    if "corpus_only" in ranker.settings:
+        rows = fill(
+            "SELECT * FROM :rows WHERE _is_in_corpus(word) OR NOT :only",
+            rows=rows,
+            only=ranker.setting("corpus_only"),
+        )
+    if "opposites" in ranker.settings:
+        rows = fill(
+            """SELECT * FROM :rows WHERE word NOT IN (
+                SELECT * FROM _opposed(:word, opposites(_as_written(CASE WHEN NOT :kept THEN :word END))))""",
+            rows=rows,
+            kept=ranker.setting("opposites"),
+            word=target,
+        )
+    return rows
 
 
 def together(rankings: Sequence[Ranking]) -> tuple[Tables, Sql]:
@@ -101,7 +109,7 @@ def _matched(question: Question) -> tuple[Question, Tables]:
 
 
 def _listed(ranking: Ranking, scores: Sql, question: Question) -> Sql:
-    listing, scores = ranking.listing, allowed(scores, ranking.ranker)
+    listing, scores = ranking.listing, allowed(scores, ranking.ranker, ranking.question.word)
     if listing is None:
         return fill("SELECT word, score FROM :scores", scores=scores)
     rows = _best(listing, scores) if listing.candidates is None else _given(listing, scores)

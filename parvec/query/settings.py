@@ -72,6 +72,11 @@ SETTINGS = {
     "corpus_only": Definition(
         _BOOLEAN, "answer only with words that the corpus has", "PARAPHRASE, RANK and SUBSTITUTES"
     ),
+    "opposites": Definition(
+        _BOOLEAN,
+        "masked models: words that seem the target's opposites may be answers",
+        "PARAPHRASE, RANK and SUBSTITUTES",
+    ),
     "corpus_weight": Definition(_WEIGHT, "masked models: the weight of equation 4", _BLEND),
     "masked_weight": Definition(
         _WEIGHT, "masked models: the weight of fit with the word hidden", _BLEND
@@ -131,11 +136,11 @@ SETTINGS = {
     ),
 }
 
-LISTING = ("corpus_only",)  # of every method
+LISTING = ("corpus_only", "opposites")  # of every method
 WEIGHING = ("weights", "shift", "reliable", "keep_target")
 AVERAGING = ("nearest", "sharpen", "include_query")
+# In the order in which `fit_with` takes them.
 BLENDING = ("corpus_weight", "masked_weight", "echo_weight", "likeness_weight", "closeness_weight")
-FITTING = BLENDING  # in the order in which `fit_with` takes them
 
 
 def read_settings(given: Iterable[Setting], allowed: Sequence[str]) -> dict[str, Any]:

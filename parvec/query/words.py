@@ -112,7 +112,7 @@ def substitutes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     rows = fill(
         """SELECT word, logprob, weight FROM :source
         WHERE NOT (list_contains(:left_out, word) OR _is_class(word))""",
-        source=allowed(fillers, ranker),
+        source=allowed(fillers, ranker, context.word),
         left_out=[context.word or ""],
     )
     if statement.as_lemmas:

@@ -139,6 +139,16 @@ _FUNCTIONS = [
         ["sentence", "headword", "candidates"],
         "For blend: how well each word suits that place, by a masked model.",
     ),
+    (
+        "fit_with",
+        ["sentence", "headword", "candidates", "corpus", "masked", "echo", "likeness", "closeness"],
+        "The same, for a blend with these weights.",
+    ),
+    (
+        "opposites",
+        ["word"],
+        "The words that a masked model takes for its opposites. Example: opposites('late')",
+    ),
 ]
 
 

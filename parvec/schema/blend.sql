@@ -24,3 +24,10 @@ WITH _corpus AS (FROM paraphrase(
 _forms AS (FROM _dropped(headword, keep_target))
 FROM _blended('_corpus', '_forms', fit, corpus_weight, masked_weight, echo_weight, likeness_weight, closeness_weight);
 COMMENT ON MACRO TABLE blend IS 'For a masked model: equation 4, combined with how well each word fits the sentence and how near it is to the target. Example: FROM blend(''power'', slot(''the power to tax'', ''power''), fit(''the power to tax'', ''power'', []))';
+
+-- Every form of a word's opposites, given what the function `opposites` says of it.
+CREATE OR REPLACE TEMP MACRO _opposed(_name, _opposite_words) AS TABLE
+WITH _given AS MATERIALIZED (SELECT unnest(_opposite_words) AS _opposite)
+SELECT _word FROM _words
+WHERE _lemma IN (SELECT _lemma FROM _words JOIN _given ON _word = _opposite)
+    AND _lemma NOT IN (SELECT _lemma FROM _words WHERE _word = _name);

@@ -14,6 +14,7 @@ SET VARIABLE _shift = CASE  -- a small corpus has few high PMIs to spare
 SET VARIABLE _reliable = false;
 SET VARIABLE _keep_target = false;
 SET VARIABLE _corpus_only = false;
+SET VARIABLE _opposites = true;
 
 SET VARIABLE _nearest = 1;
 SET VARIABLE _sharpen = CASE WHEN getvariable('_sees_word') THEN 2 ELSE 0.75 END::DOUBLE;

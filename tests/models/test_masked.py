@@ -24,7 +24,7 @@ The coach told the players to run faster.
 The team fired its coach after the season.
 The children rode home on the school bus.
 He was an unscrupulous lawyer who cheated everyone.
-The angry crowd looked on in bewilderment.
+The angry crowd looked on in bewilderment, late at night.
 """
 GERMAN = (
     "Wir fuhren mit dem Zug nach Berlin.\nDer Zug hält an jedem Bahnhof.\nDas war ein kluger Zug.\n"
@@ -116,6 +116,8 @@ def test_the_blend_is_a_weighted_sum(neural):
         "TOP 7",
         "TOP 1000",
         "TOP 5 WITH corpus_weight = 9, masked_weight = -1",
+        "TOP 30 WITH corpus_only = true",
+        "WITH opposites = false",
     ],
 )
 def test_the_shortcut_gives_the_rows_of_the_public_sql(neural, ending):
@@ -139,6 +141,23 @@ def test_first_and_last_words(neural):
     last = neural.paraphrase("bewilderment", "She stared at him in bewilderment", top=3)["word"]
     assert {"furious", "enraged"} & set(first)
     assert {"confusion", "disbelief", "astonishment", "amazement"} & set(last)
+
+
+@pytest.mark.parametrize("ending", ["", "USING corpus", "AS LEMMAS"])
+def test_opposites_can_be_left_out(neural, ending):
+    statement = f"PARAPHRASE late IN 'He arrived late in the evening.' TOP 20 {ending}"
+    usual, kept, left = (
+        neural.query(f"{statement} {setting}")["word"]
+        for setting in ("", "WITH opposites = true", "WITH opposites = false")
+    )
+    assert "early" in usual and usual.equals(kept)
+    assert not {"early", "earlier"} & set(left)
+    assert len(left) == 20 and len(set(left) & set(usual)) > 14
+
+
+def test_opposites_need_a_masked_model(shared_db):
+    with pytest.raises(ParvecError, match="opposites needs a store with a masked"):
+        shared_db.paraphrase("coach", opposites=False)
 
 
 def test_candidates_never_reach_the_guesses(neural):

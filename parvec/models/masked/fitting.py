@@ -3,7 +3,6 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +13,10 @@ from parvec.models.masked.cuts import LONGEST_SLOT, Cut
 from parvec.models.masked.engine import Engine, Fork, Passage, Reading
 from parvec.models.masked.words import Words, best
 from parvec.models.protocol import Wish
-from parvec.text.lemmas import are_forms, inflections
+from parvec.text.lemmas import inflections
 from parvec.text.tokens import Tokenizer
 
-_SHORTLIST = 20
+_SHORTLIST = 40
 _OWN_FORMS = 20  # more than a target has
 _LEAST_SHARE = 0.001  # as in the macro `blend`
 
@@ -25,30 +24,30 @@ _LEAST_SHARE = 0.001  # as in the macro `blend`
 class _Terms(NamedTuple):
     """For each of some words."""
 
-    visible: Array  # its log probability in the slot as it is, which foretells equation 4
-    masked: Array  # the same with the slot masked
+    masked: Array  # its log probability with the slot masked
     echo: Array  # the same after an unmasked copy of the sentence
     likeness: Array  # the cosine of its output embedding to the target's
 
-    def weighted(self, wish: Wish) -> Array:
+    def scores(self, wish: Wish, closeness: Array) -> Array:
+        """All of the blend but the corpus's term. They only choose the words that SQL scores."""
         found: Array = (
             wish.masked_weight * self.masked
             + wish.echo_weight * self.echo
             + wish.likeness_weight * self.likeness
+            + wish.closeness_weight * closeness
         )
         return found
 
     def promise(self, wish: Wish) -> Array:
-        """A guess at the score, before closeness is known."""
-        return self.weighted(wish)
+        """The scores, with closeness foretold by a regression on SemEval-2007 trial."""
+        return self.scores(wish, 0.58 * self.likeness + 0.015 * self.echo)
 
 
 class Fitter:
     def __init__(self, engine: Engine, words: Words, tokenizer: Tokenizer) -> None:
         self._engine, self._words, self._tokenizer = engine, words, tokenizer
-        self._layers = range(
-            engine.depth // 3 + 1, max(2 * engine.depth // 3, engine.depth // 3 + 1) + 1
-        )
+        lowest = engine.depth // 3 + 1
+        self._layers = range(lowest, max(lowest, 2 * engine.depth // 3) + 1)  # the middle third
         # A slot is often asked about again at once, with other candidates or weights.
         self._read = lru_cache(maxsize=2)(self._read_anew)
 
@@ -57,50 +56,36 @@ class Fitter:
         the least of those values.
         """
         trunk, terms = self._read(cut)
-        longer = self._longer(cut, candidates)
-        words = self._words.vocabulary
+        words, longer = self._words.vocabulary, self._longer(cut, candidates)
+        ids = ChainMap({word: i for i, word in enumerate(longer, len(words))}, self._words.ids)
         if longer:
             words = pl.concat([words, pl.Series(list(longer))])
-            terms = _Terms(
-                *np.concatenate([terms, np.array(list(longer.values()), np.float32).T], axis=1)
-            )
-        ids = ChainMap(
-            {word: i for i, word in enumerate(longer, len(self._words.ids))}, self._words.ids
-        )
-        allowed = np.ones(len(words), bool)
-        promise = np.where(allowed, terms.promise(wish), -np.inf)
-        chosen = self._with_best_forms(candidates, ids, promise)
-        if not candidates:
-            chosen = self._shortlist(target, promise)
+            terms = _Terms(*np.hstack([terms, np.array(list(longer.values()), np.float32).T]))
+        if candidates:
+            chosen = self._with_best_forms(candidates, ids, terms.promise(wish))
+        else:
+            chosen = best(terms.promise(wish), _SHORTLIST).tolist()
         found = self._closeness(trunk, cut, target, words.gather(chosen).to_list())
         closeness = np.full(len(words), found.min(initial=1))
         closeness[chosen] = found
-        if wish.top is not None:
-            scores = np.where(
-                allowed, terms.weighted(wish) + wish.closeness_weight * closeness, -np.inf
-            )
-            wanted = scores >= _least_hopeful(scores, wish.top, wish.corpus_weight)
-            wanted[chosen] = True
-            allowed &= wanted
-        columns = {"masked": terms.masked, "echo": terms.echo, "likeness": terms.likeness}
-        return pl.DataFrame({"word": words, **columns, "closeness": closeness}).filter(allowed)
+        fits = pl.DataFrame({"word": words, **terms._asdict(), "closeness": closeness})
+        if wish.top is None:
+            return fits
+        scores = terms.scores(wish, closeness)
+        hopeful = scores >= _least_hopeful(scores, wish.top, wish.corpus_weight)
+        hopeful[chosen] = True
+        return fits.filter(hopeful)
 
     def _read_anew(self, cut: Cut) -> tuple[Reading, _Terms]:
+        """The trunk that words branch from, and the terms of the model's own words."""
         engine, pieces = self._engine, self._engine.pieces
-        cuts = cut, cut.filled((pieces.mask,)), cut.echoed(pieces.mask)
-        readings = engine.read([one.enclosed(pieces).passage() for one in cuts], self._layers)
+        (trunk,) = engine.read([Passage(cut.enclosed(pieces).pieces)], self._layers)
+        blanks = cut.filled((pieces.mask,)), cut.echoed(pieces.mask)
+        readings = engine.read([blank.enclosed(pieces).passage() for blank in blanks])
         vectors = [*(reading.final[0] for reading in readings), self._words.direction(cut.word)]
-        *slots, alike = engine.products(np.array(vectors))
-        visible, masked, echo = map(self._words.logprobs, slots)
-        if len(cut.word) > 1:  # the visible slot would predict a fragment
-            visible = echo
-        return readings[0], _Terms(visible, masked, echo, self._words.cosines(alike))
-
-    def _shortlist(self, target: str, promise: Array) -> list[int]:
-        own, language = self._tokenizer.word(target), self._tokenizer.language
-        likely = best(promise, _SHORTLIST + _OWN_FORMS).tolist()
-        others = (i for i in likely if not are_forms(self._words.vocabulary[i], own, language))
-        return list(islice(others, _SHORTLIST))
+        masked, echo, alike = engine.products(np.array(vectors))
+        logprobs = self._words.logprobs
+        return trunk, _Terms(logprobs(masked), logprobs(echo), self._words.cosines(alike))
 
     def _with_best_forms(
         self, candidates: Sequence[str], ids: Mapping[str, int], promise: Array
@@ -155,7 +140,7 @@ class Fitter:
             for word, own in group.items():
                 fit = logprobs[range(len(own)), own].mean()
                 likeness = float(self._words.direction(own) @ self._words.direction(cut.word))
-                found[word] = fit, fit, fit, likeness
+                found[word] = fit, fit, likeness
         return found
 
 

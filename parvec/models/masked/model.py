@@ -11,6 +11,7 @@ from parvec.models.masked.cuts import Cut, cut_all, framed
 from parvec.models.masked.engine import Engine, Fork, Passage
 from parvec.models.masked.fitting import Fitter
 from parvec.models.masked.norms import Norms
+from parvec.models.masked.opposites import LEAST_CHANCE, slot_of_opposite
 from parvec.models.masked.recipe import Recipe
 from parvec.models.masked.words import Words, best
 from parvec.models.protocol import Fillers, LanguageModel, Slot, Wish
@@ -30,8 +31,8 @@ class MaskedModel(LanguageModel):
     ) -> None:
         super().__init__(vocabulary)
         self.engine = engine
-        self._recipe = recipe
         self._norms = norms
+        self._recipe, self._language = recipe, tokenizer.language
         self._words = Words(engine, vocabulary, tokenizer)
         self._fitter = Fitter(engine, self._words, tokenizer)
         window = engine.window - len(engine.pieces.opening + engine.pieces.closing)
@@ -61,6 +62,11 @@ class MaskedModel(LanguageModel):
         (cut,) = cut_all([slot], self.engine.pieces)
         target = slot.text[slot.start : slot.end]
         return self._fitter.fits(cut.within(self._echo_room), target, candidates, wish)
+
+    def opposites(self, word: str) -> list[str]:
+        ((_, products, _),) = self._read([slot_of_opposite(word, self._language)])
+        likely = self._words.logprobs(products) > np.log(LEAST_CHANCE)
+        return self.vocabulary.filter(likely).to_list()
 
     def _framed(self, slot: Slot) -> Slot:
         return framed(slot, self.engine.pieces) if self._recipe.framed else slot

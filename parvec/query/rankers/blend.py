@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from parvec.query.question import Context, Lookup, Question
 from parvec.query.rankers.average import Average, contexts_of
 from parvec.query.rankers.ranker import Ranker, Shortcut
-from parvec.query.settings import BLENDING, FITTING
+from parvec.query.settings import BLENDING
 from parvec.query.sql import Sql, call
 
 
 class Blend(Average):
-    takes = (*Average.takes, *FITTING)
+    takes = (*Average.takes, *BLENDING)
     needs_fit = True
 
     def suited_to(self, context: Context | None, lookup: Lookup) -> Ranker:
@@ -18,7 +18,7 @@ class Blend(Average):
 
     def scores(self, question: Question) -> Sql:
         (context,) = contexts_of([question])
-        fit = question.fit(*map(self.setting, FITTING) if self.chosen(*FITTING) else ())
+        fit = question.fit(*map(self.setting, BLENDING) if self.chosen(*BLENDING) else ())
         settings = self.chosen(*Average.takes, *BLENDING)
         arguments = question.headword.argument, context.vector(), fit
         return call("blend", *arguments, **settings, among=question.among)
