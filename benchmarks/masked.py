@@ -2,14 +2,13 @@
 
 import json
 import math
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 
 import polars as pl
 from xopen import xopen
 
-import parvec
-from benchmarks.bench import ROBERTA, benchmark, timed
-from benchmarks.stages import measure
+from benchmarks.bench import ROBERTA, benchmark
 from parvec.evaluate import lexsub
 from parvec.text.files import Source
 from parvec.text.lemmas import lemma_as
@@ -22,14 +21,20 @@ def _fill_mask():
     return lambda text, start, end, top: pipeline(f"{text[:start]}<mask>{text[end:]}", top_k=top)
 
 
+def _part_of(whole, lines, stem):
+    """A file of some of a benchmark's items, beside its gold and its candidates."""
+    (pool,) = whole.parent.glob("*.candidates")
+    stem.with_suffix(".candidates").write_bytes(pool.read_bytes())
+    stem.with_suffix(".gold").write_bytes(whole.with_suffix(".gold").read_bytes())
+    stem.with_suffix(".preprocessed").write_bytes(b"".join(lines))
+    return stem.with_suffix(".preprocessed")
+
+
 def dev_sets(bench):
     """Every 18th item of CoInCo dev, and every third target of SWORDS dev."""
     whole = bench.data / "benchmarks/coinco/coinco_dev.no_problematic.preprocessed"
-    sample = bench.work / "coinco_sample.preprocessed"
-    sample.write_bytes(b"".join(whole.read_bytes().splitlines(True)[17::18]))
-    sample.with_suffix(".gold").write_bytes(whole.with_suffix(".gold").read_bytes())
-    pool = whole.with_name("coinco.no_problematic.candidates")
-    sample.with_suffix(".candidates").write_bytes(pool.read_bytes())
+    lines = whole.read_bytes().splitlines(True)[17::18]
+    sample = _part_of(whole, lines, bench.work / "coinco_sample")
     with xopen(bench.data / "benchmarks/swords/swords-v1.1_dev.json.gz") as file:
         swords = json.load(file)
     swords["targets"] = dict(list(swords["targets"].items())[::3])
@@ -39,26 +44,6 @@ def dev_sets(bench):
 
 def _figures(measures):
     return ", ".join(f"{k} {v:.1f}" for k, v in measures.items() if not k.startswith("s"))
-
-
-@benchmark
-def masked_rate(bench):
-    """vectors a second in an eager ingest, against the pipeline at top 100"""
-    with bench.masked_store() as db:
-        sentences = db.query("SELECT text FROM sentences WHERE sentence_id < 1000")["text"]
-    (path := bench.work / "sentences.txt").write_text("\n".join(sentences), encoding="utf-8")
-    folder = bench.fresh("eager")
-    options = ("--lm", ROBERTA, "--eager", "--store", folder)
-    seconds = measure("ingest", path, *options)["Computing vectors"]["seconds"]
-    with parvec.connect(folder) as db:
-        places = db.query(
-            """SELECT text, char_start, char_end FROM contexts JOIN sentences USING (sentence_id)
-            WHERE has_vector ORDER BY hash(context_id)"""
-        )
-    fill = _fill_mask()
-    theirs = 100 / timed(lambda: [fill(*place, 100) for place in places[:100].rows()])[0]
-    ours = len(places) / seconds
-    yield f"the pipeline {theirs:.1f}, parvec {ours:.0f}, {ours / theirs:.0f} times"
 
 
 @benchmark
@@ -85,6 +70,26 @@ def masked_quality(bench):
             yield f"{name}: {_figures(dict(db.evaluate('lexsub', path).rows()))}"
 
 
+@benchmark
+def masked_positions(bench):
+    """the same by the slot's place in its sentence, on 100 items of CoInCo dev for each place"""
+    whole = bench.data / "benchmarks/coinco/coinco_dev.no_problematic.preprocessed"
+    places = defaultdict(list)
+    for line in whole.read_bytes().splitlines():
+        *names, index, text = line.split(b"\t")
+        place, words = "in the middle", text.split()
+        if int(index) == 0:
+            place, words[0] = "first, with a capital", words[0].capitalize()
+        elif words[int(index) + 1 :] == [b"."]:
+            place, words = "last, with no full stop", words[:-1]
+        places[place].append(b"\t".join([*names, index, b" ".join(words)]) + b"\n")
+    with bench.masked_store() as db:
+        for place, lines in sorted(places.items()):
+            some = random.Random(0).sample(lines, min(len(lines), bench.size(100, 1)))
+            items = _part_of(whole, some, bench.work / "coinco_place")
+            yield f"{place}: {_figures(dict(db.evaluate('lexsub', items).rows()))}"
+
+
 def _antonyms(folder):
     """The pairs of words whose synsets WordNet's data files mark as opposites."""
     synsets, links = {}, []
@@ -101,17 +106,18 @@ def _antonyms(folder):
 
 @benchmark
 def antonyms(bench):
-    """how often the first guess on SemEval-2007 test is a WordNet antonym"""
-    pairs, answers = _antonyms(bench.peer("wordnet")), bench.work / "answers.csv"
-    items = bench.data / "benchmarks/ls07/lst_test.preprocessed"
-    for name, store in (("n-gram", bench.store), ("roberta-base", bench.masked_store)):
-        with store() as db:
-            db.evaluate("lexsub", items, answers=answers)
-        yield f"{name}: {_opposites(answers, pairs)}"
-
-
-def _opposites(answers, pairs):
-    rows = pl.read_csv(answers).select("word", "guesses").fill_null("").rows()
-    firsts = [(word.split(".")[0], guesses.split(";")[0]) for word, guesses in rows]
-    hits = [first for first in firsts if first in pairs]
-    return f"{len(hits)} of {len(rows):,}, such as {Counter(hits).most_common(3)}"
+    """what `opposites = false` catches and costs, by WordNet, on every fourth item of SemEval-2007 test"""
+    whole = bench.data / "benchmarks/ls07/lst_test.preprocessed"
+    items = _part_of(whole, whole.read_bytes().splitlines(True)[::4], bench.work / "lst_fourth")
+    guesses = {}
+    with bench.masked_store() as db:
+        for kept in (True, False):
+            answers = bench.work / "answers.csv"
+            measures = db.evaluate("lexsub", items, answers=answers, opposites=kept)
+            guesses[kept] = pl.read_csv(answers).select("word", "guesses").fill_null("").rows()
+            yield f"opposites = {kept}: {_figures(dict(measures.rows()))}"
+    pairs = _antonyms(bench.peer("wordnet"))
+    for kept, rows in guesses.items():
+        opposed = [[(w.split(".")[0], g) in pairs for g in some.split(";")] for w, some in rows]
+        first, any_of_ten = sum(row[0] for row in opposed), sum(map(any, opposed))
+        yield f"opposites = {kept}: of {len(rows)}, an antonym is first in {first}, and among ten in {any_of_ten}"
