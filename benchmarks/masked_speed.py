@@ -42,7 +42,7 @@ def _turns(functions, repeats):
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def _share_in_products(engine, work, folder):
+def _share_in_products(engine, work, folder, repeats):
     """Of the time of `work`, by the runtime's own profile of each stage."""
     import onnxruntime
 
@@ -53,7 +53,7 @@ def _share_in_products(engine, work, folder):
 
     usual, spent = engine._stages, Counter()
     engine._stages = [profiled(*pair) for pair in enumerate(usual)]
-    seconds = timed(work)[0]
+    seconds = sum(timed(work)[0] for _ in range(repeats))
     for stage in engine._stages:
         with open(stage.end_profiling()) as file:
             for event in json.load(file):
@@ -79,7 +79,8 @@ def masked_pieces(bench):
         ours, theirs = _turns([read, lambda: model.roberta(torch.tensor(rows))], bench.size(9, 1))
         pieces = sum(map(len, rows))
         yield f"parvec {pieces / ours:.0f}, transformers {pieces / theirs:.0f}, {theirs / ours:.2f} times"
-        yield f"{_share_in_products(engine, read, bench.work):.0%} of parvec's time is in matrix products"
+        share = _share_in_products(engine, read, bench.work, bench.size(9, 1))
+        yield f"{share:.0%} of parvec's time is in matrix products"
 
 
 @benchmark

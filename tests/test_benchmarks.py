@@ -9,7 +9,6 @@ from benchmarks.bench import Bench, all_benchmarks, cpu_timed, run
 from tests import toy_data
 
 BENCHMARKS = all_benchmarks()
-NO_TOY_SIZE_YET = {"antonyms", "masked_rate"}
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +20,6 @@ def bench(data, tmp_path_factory):
 
 @pytest.mark.parametrize("name", BENCHMARKS)
 def test_a_benchmark_reports_figures(bench, extra, name):
-    if name in NO_TOY_SIZE_YET:
-        pytest.xfail("it has no toy size yet")
     for module in ("kenlm", "torch", "transformers"):
         extra(module)
     lines = list(bench.report(BENCHMARKS[name]))

@@ -49,9 +49,9 @@ def demo(context: click.Context, store: str | None, lm: str | None) -> None:
                         json.dumps(record | {name: address[name] for name in ("party", "text")})
                         + "\n"
                     )
-            session.ingest(
-                [corpus] if sources.is_empty() else [], lm=lm, lazy=True, retrain=lm is not None
-            )
+            # A second run with the same model keeps its vectors.
+            is_new = lm is not None and f" {lm}," not in dict(session.info().rows())["model"]
+            session.ingest([corpus] if sources.is_empty() else [], lm=lm, lazy=True, retrain=is_new)
         summarise(session)
     for statement in STATEMENTS:
         emit([f"\nparvec> {statement}\n"])

@@ -23,7 +23,8 @@ store = click.option(
     help="The store's folder. [default: $PARVEC_STORE, else ./parvec-store]",
 )
 device = click.option(
-    "--device", help="Where a masked model runs: cpu, cuda, mps. [default: a GPU if there is one]"
+    "--device",
+    help="Where a masked model runs on torch: cpu, cuda, mps, or auto for a GPU if there is one.",
 )
 encoding = click.option("--encoding", help="The encoding of input that is not UTF-8 or UTF-16.")
 

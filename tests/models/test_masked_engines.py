@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from parvec import ParvecError
@@ -128,14 +129,59 @@ def test_a_model_that_will_not_work_is_refused(tiny, ingested, architecture, opt
         ingested(files={"a.txt": TEXT}, lm=str(tiny(architecture, **options)))
 
 
-def test_a_tokeniser_without_offsets_is_refused(tiny):
-    folder = tiny("roberta")
+@pytest.mark.parametrize(
+    ("architecture", "tokeniser", "reason"),
+    [
+        ("roberta", "BertweetTokenizer", "where in the text its pieces lie"),
+        ("flaubert", "FlaubertTokenizer", "cannot load"),  # it may lack a library, or else offsets
+    ],
+)
+def test_a_tokeniser_without_offsets_is_refused(tiny, architecture, tokeniser, reason):
+    folder = tiny(architecture)
     (folder / "tokenizer.json").unlink()
-    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "BertweetTokenizer"}')
-    (folder / "vocab.txt").write_text("a 1\nb 1\n")
-    (folder / "bpe.codes").write_text("a b 1\n")
-    with pytest.raises(ParvecError, match="where in the text its pieces lie"):
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": tokeniser}))
+    (folder / "vocab.json").write_text('{"a": 0, "b": 1}')
+    for name in ("vocab.txt", "bpe.codes", "merges.txt"):
+        (folder / name).write_text("a b 1\n")
+    with pytest.raises(ParvecError, match=reason):
         engine_of(folder)
+
+
+def test_weights_in_bfloat16_are_converted(tiny, extra):
+    import transformers
+
+    folder = tiny()
+    model = transformers.AutoModelForMaskedLM.from_pretrained(folder)
+    model.to(extra("torch").bfloat16).save_pretrained(folder)
+    ours, torchs = (engine_of(folder, name) for name in ("onnx-float32", "torch-float32"))
+    found = [logits(e, e.read([passage(e, "we took the bus")])[0]) for e in (ours, torchs)]
+    assert found[0] == pytest.approx(found[1], abs=1e-4)
+
+
+def test_two_products_fit_in_16_bits_as_they_must_without_vnni(tiny, cache):
+    engine_of(tiny(), "onnx-int8")
+    graphs = [onnx.load(path).graph for path in cache.glob("*/*.onnx")]
+    arrays = [onnx.numpy_helper.to_array(a) for graph in graphs for a in graph.initializer]
+    largest = max(np.abs(array.astype(int)).max() for array in arrays if array.dtype == np.int8)
+    assert 2 * 255 * largest < 2**15
+
+
+def test_a_slot_is_read_alike_alone_and_with_others(tiny, ingested):
+    chance = random.Random(2)
+    words = [*tiny_models.WORDS, "zebras", "We", ","]
+    text = "".join(
+        " ".join(chance.choices(words, k=chance.randint(2, 70))) + "\n" for _ in range(20)
+    )
+    options = {"files": {"a.txt": text}, "lm": str(tiny()), "layout": "sentences"}
+    together, apart = ingested(**options, lazy=False, workers=2), ingested(**options)
+    for word in ("zebras", "we", "coach"):
+        apart.query(f"VECTORIZE {word}")
+        for table in ("substitutes", "_read('states')"):
+            rows = [
+                db.query(f"FROM {table} WHERE target = ? ORDER BY ALL", [word])
+                for db in (together, apart)
+            ]
+            assert len(rows[0]) and rows[0].equals(rows[1])
 
 
 def test_a_bare_list_of_pieces_is_tokeniser_enough(tiny):

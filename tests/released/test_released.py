@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import parvec
+from parvec.store.manifest import read_manifest
 from tests.released.surface import FIXTURES, surface
 
 RELEASES = sorted(Path(__file__).parent.glob("release-*.json"))
@@ -44,3 +45,16 @@ def test_it_goes_on_making_vectors_as_it_did(old_masked, extra, word):
     moved = both["logprob"] - both["logprob_right"]
     assert len(both) == 3
     assert moved.max() - moved.min() < 0.3
+
+
+def test_it_takes_more_text_in_its_own_way(old_masked, extra):
+    extra("transformers")
+    before = old_masked.query("CONTEXTS angry TOP 1").drop("score").row(0)
+    Path("more.txt").write_text("{1}{2}{3}".format(*before), encoding="utf-8")
+    old_masked.ingest("more.txt", words=["angry"])
+    old, new = old_masked.query(
+        """SELECT list(word ORDER BY logprob DESC)[:2] FROM substitutes WHERE target = 'angry'
+        GROUP BY context_id ORDER BY context_id"""
+    ).to_series()
+    assert set(old) == set(new)
+    assert not read_manifest(old_masked._folder).of("states")

@@ -16,6 +16,7 @@ from parvec.models.masked.onnx.family import obstacle
 from parvec.progress import Progress, log
 
 _SHORTEST_WINDOW = 32
+_PROCESSOR = (None, "cpu")
 
 
 class Choice(NamedTuple):
@@ -46,14 +47,24 @@ def load(
     with Progress(f"Loading {name}"):
         folder, revision = locate(name, revision)
         with _refusing(name):
-            on_cpu = device in (None, "cpu")
-            if engine is None:
-                on_onnx = "onnx-float32" if exact else "onnx-int8"
-                engine = on_onnx if on_cpu and not obstacle(folder) else "torch-float32"
+            engine = engine or _best_engine(folder, device, exact)
             choice = ENGINES[engine]
-            if choice.on_onnx and not on_cpu:
-                log.warning("--device has no effect: %s runs on the processor", engine)
+            if choice.on_onnx and device not in _PROCESSOR:
+                log.warning(
+                    "--device has no effect, since %s runs on the processor; for a GPU, "
+                    "run: parvec ingest --retrain --engine torch-float32",
+                    engine,
+                )
             return Loaded(started(folder, revision, choice, device), engine, revision)
+
+
+def _best_engine(folder: Path, device: str | None, exact: bool) -> str:
+    if device not in _PROCESSOR:
+        return "torch-float32"
+    if reason := obstacle(folder):
+        log.info("this model runs on torch, since %s", reason)
+        return "torch-float32"
+    return "onnx-float32" if exact else "onnx-int8"
 
 
 @lru_cache(maxsize=1)

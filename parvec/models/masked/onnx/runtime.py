@@ -15,7 +15,7 @@ from parvec.models.masked.onnx.attention import attend
 from parvec.models.masked.onnx.family import Shape, read_config
 from parvec.models.masked.pieces import Pieces
 
-_ROWS_AT_ONCE = 128  # so that what one step writes is still in the processor's cache for the next
+_ROWS_AT_ONCE = 256  # so that what one step writes is still in the processor's cache for the next
 
 
 class OnnxEngine(Engine):
@@ -43,20 +43,17 @@ class OnnxEngine(Engine):
         wanted = [s.start + i for p, s in zip(passages, spans, strict=True) for i in p.wanted]
         states, handed = self._stage(0, states=self._embedded(passages))
         kept = np.empty((len(layers), *states.shape), np.float32)
-        final, memory = states[:0], []
+        memory, rows_wanted = [], wanted
         for layer in range(1, (self.depth if wanted else max(layers)) + 1):
             memory.append(handed)
             mixed = self._mixed(passages, handed, layer)
-            if layer < self.depth or layer in layers:
-                states, handed = self._stage(layer, mixed=mixed, states=states)
-                final = handed[wanted]
-            else:  # nothing will attend to the other pieces
-                final = self._stage(layer, mixed=mixed[wanted], states=states[wanted])[1]
+            if layer == self.depth and layer not in layers:  # nothing will attend to the others
+                mixed, states, rows_wanted = mixed[wanted], states[wanted], list(range(len(wanted)))
+            states, handed = self._stage(layer, mixed=mixed, states=states)
             if layer in layers:
                 kept[layers.index(layer)] = states
-        finals = np.split(
-            final, np.cumsum([len(passage.wanted) for passage in passages[:-1]], dtype=int)
-        )
+        final = handed[rows_wanted] if wanted else states[:0]
+        finals = np.split(final, np.cumsum([len(passage.wanted) for passage in passages])[:-1])
         return [
             Reading(passage.pieces, kept[:, span], own, [rows[span] for rows in memory])
             for passage, span, own in zip(passages, spans, finals, strict=True)
