@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 import polars as pl
 from xopen import xopen
 
-from benchmarks.bench import ROBERTA, benchmark
+from benchmarks.bench import ROBERTA, benchmark, cpu_timed
 from parvec.evaluate import lexsub
 from parvec.text.files import Source
 from parvec.text.lemmas import lemma_as
@@ -42,6 +42,18 @@ def dev_sets(bench):
     return {"CoInCo": sample, "SWORDS": part}
 
 
+def _light_store(bench, model=ROBERTA):
+    """Most of a benchmark's time would go on its words' stored vectors, which add little."""
+    return bench.store(
+        f"{model.partition('/')[2]}-light", bench.wikipedia[:1], lm=model, contexts=2
+    )
+
+
+def _test_items(bench, step):
+    whole = bench.data / "benchmarks/ls07/lst_test.preprocessed"
+    return _part_of(whole, whole.read_bytes().splitlines(True)[::step], bench.work / "lst_part")
+
+
 def _figures(measures):
     return ", ".join(f"{k} {v:.1f}" for k, v in measures.items() if not k.startswith("s"))
 
@@ -72,7 +84,7 @@ def masked_quality(bench):
 
 @benchmark
 def masked_positions(bench):
-    """the same by the slot's place in its sentence, on 100 items of CoInCo dev for each place"""
+    """the same by the slot's place in its sentence, on 60 items of CoInCo dev for each place"""
     whole = bench.data / "benchmarks/coinco/coinco_dev.no_problematic.preprocessed"
     places = defaultdict(list)
     for line in whole.read_bytes().splitlines():
@@ -83,11 +95,21 @@ def masked_positions(bench):
         elif words[int(index) + 1 :] == [b"."]:
             place, words = "last, with no full stop", words[:-1]
         places[place].append(b"\t".join([*names, index, b" ".join(words)]) + b"\n")
-    with bench.masked_store() as db:
+    with _light_store(bench) as db:
         for place, lines in sorted(places.items()):
-            some = random.Random(0).sample(lines, min(len(lines), bench.size(100, 1)))
+            some = random.Random(0).sample(lines, min(len(lines), bench.size(60, 1)))
             items = _part_of(whole, some, bench.work / "coinco_place")
             yield f"{place}: {_figures(dict(db.evaluate('lexsub', items).rows()))}"
+
+
+@benchmark
+def masked_large(bench):
+    """roberta-large against roberta-base, on every tenth item of SemEval-2007 test"""
+    items = _test_items(bench, 10)
+    for model in bench.size(["FacebookAI/roberta-large", ROBERTA], [ROBERTA]):
+        with _light_store(bench, model) as db:
+            seconds, measures = cpu_timed(db.evaluate, "lexsub", items)
+        yield f"{model}: {_figures(dict(measures.rows()))}; {seconds:.0f} s"
 
 
 def _antonyms(folder):
@@ -106,13 +128,11 @@ def _antonyms(folder):
 
 @benchmark
 def antonyms(bench):
-    """what `opposites = false` catches and costs, by WordNet, on every fourth item of SemEval-2007 test"""
-    whole = bench.data / "benchmarks/ls07/lst_test.preprocessed"
-    items = _part_of(whole, whole.read_bytes().splitlines(True)[::4], bench.work / "lst_fourth")
-    guesses = {}
-    with bench.masked_store() as db:
+    """what `opposites = false` catches and costs, by WordNet, on every fifth item of SemEval-2007 test"""
+    items, guesses = _test_items(bench, 5), {}
+    with _light_store(bench) as db:
         for kept in (True, False):
-            answers = bench.work / "answers.csv"
+            answers = bench.work / f"opposites-{kept}.csv"
             measures = db.evaluate("lexsub", items, answers=answers, opposites=kept)
             guesses[kept] = pl.read_csv(answers).select("word", "guesses").fill_null("").rows()
             yield f"opposites = {kept}: {_figures(dict(measures.rows()))}"

@@ -176,7 +176,7 @@ def test_a_slot_is_read_alike_alone_and_with_others(tiny, ingested):
     together, apart = ingested(**options, lazy=False, workers=2), ingested(**options)
     for word in ("zebras", "we", "coach"):
         apart.query(f"VECTORIZE {word}")
-        for table in ("substitutes", "_read('states')"):
+        for table in ("substitutes", "(SELECT target, context_id, state FROM _read('states'))"):
             rows = [
                 db.query(f"FROM {table} WHERE target = ? ORDER BY ALL", [word])
                 for db in (together, apart)
