@@ -26,11 +26,15 @@ def likeness(some: Profiles, others: Profiles) -> Array:
     return found
 
 
-def profiles(database: Database, targets: list[str], context_ids: Sequence[int]) -> Profiles:
+def profiles(
+    database: Database, targets: list[str], context_ids: Sequence[int], separately: bool = False
+) -> Profiles:
     """Of some contexts of these targets, which must have their vectors."""
     ids = pl.DataFrame({"_context": context_ids}, {"_context": pl.Int64})
     arguments = [targets, str(list(context_ids))]  # as text, a long list is bound far sooner
-    entries = database.frame("FROM _profiles(?, ?::BIGINT[])", arguments)
+    entries = database.frame(
+        f"FROM _profiles(?, ?::BIGINT[], separately := {separately})", arguments
+    )
     rows = entries.join(ids.with_row_index("_row"), "_context")
     states = np.zeros((len(ids), 0), np.float32)
     if database.files("states"):

@@ -23,16 +23,18 @@ FROM _strengths JOIN (SELECT _context, sqrt(sum(_value * _value)) AS _norm FROM 
 
 CREATE OR REPLACE TEMP MACRO _state_scale(_entries) AS (_part_length() / sqrt(greatest(list_dot_product(_entries, _entries), 1e-12)))::FLOAT;
 
--- `among` lists the ids of some contexts of the headword.
-CREATE OR REPLACE TEMP MACRO _use_weights(headword, among) AS TABLE
+-- `among` lists the ids of some contexts of the headword. If its targets are taken `separately`, each
+-- drops only its own forms.
+CREATE OR REPLACE TEMP MACRO _use_weights(headword, among, separately := false) AS TABLE
 SELECT _context, _filler, _weigh(_nats(_steps) - _rest, _logprior, _profile_weights(), 0) AS _weight
 FROM (
-    SELECT _context, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
+    SELECT _context, CASE WHEN separately THEN _target ELSE '' END AS _owner, _rest, unnest(_fillers) AS _filler, unnest(_pmis) AS _steps
     FROM _stored(_targets(headword), drawn := true) WHERE _is_among(_context, among))
-ANTI JOIN _own_forms(headword) USING (_filler) JOIN _fillers USING (_filler);
+ANTI JOIN (SELECT CASE WHEN separately THEN _target ELSE '' END AS _owner, _filler FROM _own_forms(headword)) USING (_owner, _filler)
+JOIN _fillers USING (_filler);
 
-CREATE OR REPLACE TEMP MACRO _profiles(headword, among) AS TABLE
-WITH _weighed AS (FROM _use_weights(headword, among)) FROM _as_profiles('_weighed');
+CREATE OR REPLACE TEMP MACRO _profiles(headword, among, separately := false) AS TABLE
+WITH _weighed AS (FROM _use_weights(headword, among, separately := separately)) FROM _as_profiles('_weighed');
 
 CREATE OR REPLACE TEMP MACRO _new_profile(headword, vector) AS TABLE
 WITH _one AS (SELECT 0 AS _query, vector AS _vector), _own AS (FROM _dropped(headword, false)),
