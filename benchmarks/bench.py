@@ -8,6 +8,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -120,12 +121,23 @@ def medians(*functions, repeats=9):
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
+# A program inherits the peak memory of the one that starts it, so a small one does that.
+_STARTER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
+os.write(int(sys.argv[1]), b"%f %d" % (time.perf_counter() - start, usage.ru_maxrss * 1024))
+sys.exit(status != 0)
+"""
+
+
 def run(*command, **streams):
     """The seconds that a program takes, and the most memory that it holds, mapped files too."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    start = time.perf_counter()
-    with subprocess.Popen(command, **quiet | streams) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    with tempfile.TemporaryFile() as report:
+        starter = [sys.executable, "-S", "-c", _STARTER, str(report.fileno())]
+        if subprocess.call([*starter, *command], pass_fds=[report.fileno()], **quiet | streams):
+            raise RuntimeError(f"{command} failed")
+        report.seek(0)
+        seconds, memory = report.read().split()
+    return float(seconds), int(memory)

@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -105,20 +106,15 @@ def masked_question(bench):
 def masked_process(bench):
     """`parvec query` as a whole process, against the same on an n-gram store of the same text"""
     statement = f'PARAPHRASE power IN "{QUESTIONS["power"]}"'
-    folders, peaks = [], {}
+    commands = []
     for db in (bench.masked_store(), bench.store("wikipedia-1", bench.wikipedia[:1])):
         with db:
             db.query(statement)
-            folders.append(db._folder)
-
-    def asker(folder):
-        return lambda: peaks.update(
-            {folder: run(*PARVEC, "query", statement, "--store", folder)[1]}
-        )
-
+            commands.append([*PARVEC, "query", statement, "--store", db._folder])
     with one_core():
-        ours, theirs = _turns(list(map(asker, folders)), bench.size(3, 1))
-    yield f"{ours:.1f} s against {theirs:.1f}, {ours / theirs:.1f} times; {peaks[folders[0]] / 1e6:.0f} MB"
+        ours, theirs = _turns([partial(run, *command) for command in commands], bench.size(5, 1))
+    yield f"{ours:.2f} s against {theirs:.2f}, {ours / theirs:.1f} times"
+    yield f"{run(*commands[0])[1] / 1e6:.0f} MB at most, mapped files too"
 
 
 @benchmark

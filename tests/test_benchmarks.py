@@ -42,3 +42,9 @@ def test_only_the_comparison_is_skipped_without_a_peer(tmp_path):
 def test_cpu_seconds_include_those_of_a_program():
     busy = "import time\nwhile time.process_time() < 0.1: pass"
     assert cpu_timed(run, sys.executable, "-c", busy)[0] >= 0.09
+
+
+def test_a_programs_memory_is_its_own():
+    held = b"x" * 300_000_000
+    memory = run(sys.executable, "-c", "held = b'x' * 100_000_000")[1]
+    assert 100_000_000 < memory < len(held)
