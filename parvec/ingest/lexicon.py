@@ -109,8 +109,11 @@ def _lemmas(words: pl.DataFrame, language: str) -> pl.Series:
         # A word is always a form of itself; listing that would make "running" a lemma beside "run".
         possible = set(all_lemmas(word, language)) - {word} if untagged else set()
         found = sorted(possible.union(tagged or ()))
+        if not found:
+            return [own]
         first = next((lemma for lemma in found if lemma.lower() == own), own)
         return [first, *(lemma for lemma in found if lemma != first)]
 
     rows = words.select("word", "lemma", "tagged", "untagged").iter_rows()
-    return pl.Series([of(*row) for row in rows], dtype=pl.List(pl.String))
+    # polars is slow to take lists from Python.
+    return pl.Series(["\0".join(of(*row)) for row in rows], dtype=pl.String).str.split("\0")

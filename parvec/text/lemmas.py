@@ -1,10 +1,30 @@
 """Dictionary forms of words: lemminflect for English, simplemma for other languages."""
 
+import sys
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
+from importlib.abc import MetaPathFinder
+from typing import Any
 
 CAPITAL_NOUNS = ("de", "lb")  # the languages that write every noun with a capital
 _PLURAL_ENDINGS = {"es": ("s", "es"), "pt": ("s", "es"), "ca": ("s",), "fr": ("s",)}
+
+
+class _WithoutSpacy(MetaPathFinder):
+    def find_spec(self, fullname: str, *_: Any, **__: Any) -> None:
+        if fullname == "spacy":
+            raise ImportError(fullname)
+
+
+@cache
+def _lemminflect() -> Any:
+    """It would import spaCy, and so torch, wherever they are installed: seconds, for nothing."""
+    sys.meta_path.insert(0, finder := _WithoutSpacy())
+    try:
+        return import_module("lemminflect")
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def choose_lemmas(words: Sequence[str], counts: Mapping[str, int], language: str) -> list[str]:
@@ -35,9 +55,7 @@ def _first_lemmas(word: str, language: str) -> list[str]:
 @lru_cache(maxsize=1 << 18)
 def _english_lemmas(word: str) -> list[tuple[str, ...]]:
     """For each part of speech that the word can have, its lemmas, the likeliest first."""
-    import lemminflect
-
-    return list(lemminflect.getAllLemmas(word).values()) if word.isalpha() else []
+    return list(_lemminflect().getAllLemmas(word).values()) if word.isalpha() else []
 
 
 def all_lemmas(word: str, language: str) -> list[str]:
@@ -104,9 +122,7 @@ def lemma_as(word: str, pos: str | None, language: str) -> str:
     """The lemma of a word taken as a NOUN, VERB, ADJ or ADV; the word itself if it is not one."""
     if language != "en":
         return _other_lemma(word, language)
-    import lemminflect
-
-    found = lemminflect.getAllLemmas(word)
+    found = _lemminflect().getAllLemmas(word)
     lemmas = found.get(pos, ()) if pos else [lemma for some in found.values() for lemma in some]
     return str(lemmas[0]) if lemmas else word
 
@@ -116,9 +132,7 @@ def inflections(lemma: str, pos: str | None, language: str) -> frozenset[str]:
     """The forms of a lemma that the dictionary can generate; for English only."""
     if language != "en":
         return frozenset([lemma])
-    import lemminflect
-
-    found = lemminflect.getAllInflections(lemma, pos)
+    found = _lemminflect().getAllInflections(lemma, pos)
     return frozenset([lemma, *(form for some in found.values() for form in some)])
 
 
@@ -160,11 +174,8 @@ def in_dictionary(word: str, language: str) -> bool:
     """Whether this is a word of the language. Dictionaries list many short abbreviations, which
     look just like the start of a longer word, so these do not count.
     """
-    if language == "en":
-        import lemminflect
-
-        if lemminflect.getAllLemmas(word.lower()):
-            return True
+    if language == "en" and _lemminflect().getAllLemmas(word.lower()):
+        return True
     return len(word) > 4 and _is_listed(word, language)
 
 
@@ -172,10 +183,8 @@ def inflected_like(lemma: str, model: str, pos: str | None, language: str) -> st
     """A lemma in the form that the word `model` has; for English only."""
     if language != "en" or pos is None:
         return lemma
-    import lemminflect
-
-    tags = lemminflect.getAllInflections(lemma_as(model, pos, language), pos)
-    forms = lemminflect.getAllInflections(lemma, pos)
+    tags = _lemminflect().getAllInflections(lemma_as(model, pos, language), pos)
+    forms = _lemminflect().getAllInflections(lemma, pos)
     return (
         str(next((forms[tag][0] for tag in tags if model in tags[tag] and tag in forms), lemma))
         if model != lemma_as(model, pos, language)

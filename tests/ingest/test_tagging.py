@@ -1,5 +1,7 @@
 """ingest --tagger, with real pipelines."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -118,3 +120,12 @@ def test_a_bad_pipeline_is_refused_before_any_change(ingested, extra):
         with pytest.raises(ParvecError, match=message):
             db.ingest("b.txt", tagger=given)
     assert len(db.query("FROM documents")) == 1
+
+
+def test_english_lemmas_do_not_import_spacy():
+    code = "import sys, parvec.text.lemmas as l; print(l.all_lemmas('ran', 'en'), 'spacy' in sys.modules)"
+    root = Path(__file__).parents[2]
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root)
+        == "['run'] False\n"
+    )
