@@ -11,6 +11,7 @@ from parvec.jobs import Jobs
 from parvec.models.corpus import tokenizer_of
 from parvec.progress import Progress
 from parvec.store.manifest import File, Manifest
+from parvec.text.lemmas import listed_noun
 from parvec.text.tagger import Tagger
 from parvec.text.tokens import Tokenizer
 
@@ -70,12 +71,15 @@ def _tag(tagger: Tagger, tokenizer: Tokenizer, tokens: pl.DataFrame) -> pl.DataF
     )
     tags = tagger.tag(sentences["form"].to_list(), sentences["spaced"].to_list())
     rows = [
-        (context, _lemma(form, lemma, tokenizer), pos)
+        (context, _lemma(form, lemma, pos, tokenizer), pos)
         for context, form, (lemma, pos) in zip(tokens["context_id"], forms, tags, strict=True)
     ]
     return pl.DataFrame(rows, _TAGS, orient="row")
 
 
-def _lemma(form: str, lemma: str | None, tokenizer: Tokenizer) -> str | None:
-    """German pipelines give every mark the lemma "--"."""
-    return tokenizer.lemma(lemma) if lemma and any(map(str.isalnum, form)) else None
+def _lemma(form: str, lemma: str | None, pos: str | None, tokenizer: Tokenizer) -> str | None:
+    if not any(map(str.isalnum, form)):  # German pipelines give every mark the lemma "--"
+        return None
+    if pos in ("NOUN", "PROPN"):  # and miss older endings, as in "dem Manne"
+        lemma = listed_noun(form, tokenizer.language) or lemma
+    return lemma and tokenizer.lemma(lemma)

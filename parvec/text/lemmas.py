@@ -97,6 +97,14 @@ def lemma_by_case(form: str, language: str) -> str | None:
     return capital if form[0].isupper() else small
 
 
+def listed_noun(form: str, language: str) -> str | None:
+    """The lemma of a form that is known to be a noun, where the dictionary tells those apart."""
+    if language not in CAPITAL_NOUNS or not _is_listed(form.title(), language):
+        return None
+    lemma = _in_both_cases(form, language)[1]
+    return lemma if lemma[0].isupper() else None
+
+
 @lru_cache(maxsize=1 << 18)
 def needs_capital(lemma: str, language: str) -> bool:
     """Whether only its capital tells this lemma from another, as with "Leben" and "leben"."""

@@ -70,7 +70,7 @@ def test_tags_of_the_input_stay(ingested):
 
 def test_the_tagger_gives_the_language_and_another_replaces_its_tags(ingested, extra, caplog):
     extra("de_core_news_sm")
-    text = "Das Leben ist schön. Wir leben in einem alten Haus."
+    text = "Das Leben ist schön. Wir leben in einem alten Haus. Sie gab es dem Manne."
     db = ingested(files={"a.txt": text}, tagger="de_core_news_sm")
     assert dict(db.info().rows())["language"] == "de"
     tags = db.query(TAGS)
@@ -78,6 +78,7 @@ def test_the_tagger_gives_the_language_and_another_replaces_its_tags(ingested, e
         ("Leben", "NOUN"),
         ("leben", "VERB"),
     ]
+    assert tags.filter(target="manne")["lemma"].item() == "Mann"
     assert set(tags.filter(pos="PUNCT")["lemma"]) == {"."}
     db.ingest(tagger=ENGLISH, lazy=True)
     assert "is for the language en, and the store's is de" in caplog.text
