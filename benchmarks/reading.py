@@ -1,31 +1,31 @@
 """Reading and tokenising plain text, against release 1."""
 
 import os
-import statistics
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from xopen import xopen
 
 import parvec
 from benchmarks.bench import benchmark
 
-# An ingest that stops once its sentences and tokens are written, and prints the CPU seconds since
-# it began to read. It uses only what both releases offer.
+# An ingest that stops before it counts words, and prints the CPU seconds from when it began to read:
+# until its sentences and tokens were written, and until the end. It uses only what both releases offer.
 _INGEST = """
 import logging, os, sys, time
 import parvec
 
 class Clock(logging.Handler):
-    start = None
+    starts = {}
 
     def emit(self, record):
         label = getattr(getattr(record, "progress", None), "label", None)
-        if label == "Reading files" and self.start is None:
-            self.start = time.process_time()
+        now = self.starts.setdefault(label, time.process_time())
         if label == "Counting words":
-            print(time.process_time() - self.start, flush=True)
+            start, written = self.starts["Reading files"], self.starts.get("Reading capitals", now)
+            print(written - start, now - start, flush=True)
             os._exit(0)
 
 logging.getLogger("parvec").addHandler(Clock())
@@ -59,23 +59,26 @@ def _seconds(bench, source, path):
         check=True,
     )
     bench.fresh("reading")
-    return float(done.stdout)
+    return [float(seconds) for seconds in done.stdout.split()]
 
 
 @benchmark
 def reading(bench):
     """CPU time from a file of plain text to its stored tokens, against release 1"""
     with xopen(bench.wikipedia[0], encoding="utf-8") as file:
-        paragraphs = file.readlines(25_000_000)
+        paragraphs = file.readlines(12_500_000)
     texts = {"a paragraph a line": paragraphs, "wrapped and hyphenated": map(_printed, paragraphs)}
     paths = {name: bench.work / f"{name}.txt" for name in texts}
     for name, path in paths.items():
         path.write_text("".join(texts[name]), encoding="utf-8")
     ours = Path(parvec.__file__).parents[1]
     words = sum(len(paragraph.split()) for paragraph in paragraphs)
-    yield f"{words:,} words: {_seconds(bench, ours, paths['a paragraph a line']):.2f} s"
+    yield f"{words:,} words: {_seconds(bench, ours, paths['a paragraph a line'])[0]:.2f} s"
     sources = ours, bench.peer("release_1").resolve()
     for name, path in paths.items():
         rounds = [[_seconds(bench, source, path) for source in sources] for _ in range(3)]
-        now, before = map(statistics.median, zip(*rounds, strict=True))
-        yield f"{name}: {now:.2f} s against {before:.2f} s, {now / before:.2f} times"
+        (now, with_case), (before, _) = np.median(rounds, axis=0)
+        yield (
+            f"{name}: {now:.2f} s against {before:.2f} s, {now / before:.2f} times; "
+            f"{with_case / before:.2f} times with the reading of capitals"
+        )

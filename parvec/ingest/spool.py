@@ -37,6 +37,7 @@ _DOCUMENTS = pa.schema(
     {"document": pa.int64(), "file": pa.int64(), "source": pa.string()}
     | {"_digest": pa.string(), "_json": pa.string()}
 )
+_TO_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
 _BYTES_PER_CHARACTER = 60  # while a chunk is tokenised
 _LARGEST_CHUNK = 12_000_000  # characters
 _UNPACKED_AHEAD = 100_000_000  # bytes; a larger archive is read as it is, to spare the disk
@@ -166,7 +167,8 @@ def _without_layout(text: str, rules: int) -> bytes:
     data = text.encode()
     if rules == 1:
         return data.translate(None, b" \t\n")
-    return b" ".join(data.split()) + b" "
+    data = data.translate(_TO_SPACES).strip()
+    return (b" ".join(data.split()) if b"  " in data else data) + b" "
 
 
 def _checked(source: Source, passage: Passage) -> str:
