@@ -382,13 +382,15 @@ class Session:
         encoding: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
-        """The `measure` and `value` rows of "lexsub", "similarity" or "pseudo-words"."""
+        """The `measure` and `value` rows of "lexsub", "similarity", "pseudo-words" or "senses"."""
         from parvec.evaluate.evaluation import Evaluation
-        from parvec.evaluate.tasks import TASKS, evaluate
+        from parvec.evaluate.tasks import OWN_SETTINGS, TASKS, evaluate
 
         if task not in TASKS:
             raise unknown("task", task, TASKS)
-        ranker = ranker_of(using, settings, ALL_METHODS)
+        if using and task in OWN_SETTINGS:
+            raise ParvecError(f"the {task} task uses no method", "leave out --using")
+        ranker = ranker_of(using, settings, ALL_METHODS, OWN_SETTINGS.get(task, ()))
         saved = os.fspath(answers) if answers else None
         if saved:
             check_format(saved)

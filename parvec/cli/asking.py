@@ -107,7 +107,7 @@ def paraphrase(
 
 
 @click.command()
-@click.argument("task", type=click.Choice(["lexsub", "similarity", "pseudo-words"]))
+@click.argument("task", type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses"]))
 @click.argument("data")
 @options.store
 @options.method

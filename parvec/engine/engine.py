@@ -16,6 +16,7 @@ from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
 from parvec.engine.rankings import Rankings
 from parvec.engine.resolver import Resolver
+from parvec.engine.senses import SenseStock, note_senses
 from parvec.engine.stock import Stock
 from parvec.errors import ParvecError, at
 from parvec.output.destination import checked
@@ -60,7 +61,8 @@ class Engine:
         self.memo = Memo(self.database)
         self.calls = ModelCalls(self.database, device)
         self.stock = Stock(self.database, self.memo, self.calls)
-        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock)
+        self.senses = SenseStock(self.database, self.memo, self.calls, self.stock)
+        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock, self.senses)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
@@ -199,11 +201,10 @@ class Engine:
             listed = [word for (word,) in self.database.rows(render(plan.vectors_of))]
         self.stock.ensure_vectors([*plan.vectors, *listed])
         for draw in plan.drawn:
-            self.stock.ensure_drawn(draw.targets, render(draw.lines))
-        if plan.senses:
-            from parvec.learning.word_senses import ensure_senses
-
-            ensure_senses(self.database, plan.senses.headword.targets, plan.senses.k)
+            if draw.senses:
+                self.senses.ensure(draw.senses, draw.lines)
+            else:
+                self.stock.ensure_drawn(draw.targets, render(draw.lines))
 
     def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
         with self.explained(typed=typed):
@@ -214,6 +215,10 @@ class Engine:
                 return Rows.of(self.rankings.with_written(frame))
             self.database.load()
             sql = render(plan.query)
+            if plan.lists_senses:
+                listing = self.database.frame(sql)
+                note_senses(self.database, plan.lists_senses, listing)
+                return Rows.of(listing)
             if not plan.has_buckets:
                 return self._streamed(self.database.connection.sql(sql), sql, typed)
             table = self.database.table(sql)

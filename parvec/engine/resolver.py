@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from parvec.engine.lemmas import Lemma, find_lemma, tagging_command
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
+from parvec.engine.senses import SenseStock
 from parvec.engine.stock import Stock
 from parvec.errors import ParvecError, Span, at, did_you_mean
 from parvec.models.protocol import Slot
 from parvec.models.registry import kind_of
 from parvec.progress import log
-from parvec.query.question import Context, Headword
+from parvec.query.question import Context, Headword, Placed, Senses
 from parvec.query.sql import Sql, fill, render
 from parvec.query.syntax import Reference, Target
 from parvec.schema.scripts import TEXT, VIEWS
@@ -22,8 +23,9 @@ from parvec.text.slots import Place
 class Resolver:
     """The compiler's `Lookup`."""
 
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
+    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock, senses: SenseStock) -> None:
         self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
+        self._senses = senses
 
     @property
     def can_fit(self) -> bool:
@@ -198,6 +200,9 @@ class Resolver:
                 slot = Slot(text, start, end, before, after)
                 return Context(found, slot, _marked(slot))
         return Context(found, Slot("", 0, 0, before, after), id=context_id)
+
+    def place(self, senses: Senses, context: Context) -> Placed:
+        return self._senses.place(senses, context)
 
     def require_trained(self, name: str) -> None:
         if not (name in self._database.manifest.trained or self._database.holds(name)):

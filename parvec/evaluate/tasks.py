@@ -8,6 +8,7 @@ from parvec.errors import ParvecError, UsageError
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.evaluate.run_lexsub import run_lexsub
 from parvec.evaluate.run_pseudo_words import run_pseudo_words
+from parvec.evaluate.run_senses import SENSE_SETTINGS, run_senses
 from parvec.evaluate.run_similarity import run_similarity
 from parvec.query.rankers.ranker import Unsuited
 
@@ -15,7 +16,10 @@ TASKS: dict[str, Callable[[Evaluation], Measures]] = {
     "lexsub": run_lexsub,
     "similarity": run_similarity,
     "pseudo-words": run_pseudo_words,
+    "senses": run_senses,
 }
+# The tasks that use no ranking method, with the settings that they take.
+OWN_SETTINGS = {"senses": SENSE_SETTINGS}
 
 
 def evaluate(task: str, run: Evaluation) -> pl.DataFrame:

@@ -1,96 +1,107 @@
-"""Groups a word's substitute vectors into senses.
+"""Groups the uses of a word into senses, from how alike each two are.
 
-K-means alone splits a large sense before it finds a small one. So it only cuts the contexts into
-many small groups, which are then merged for as long as two of them have like substitutes.
+Ward's method cuts the uses into small, tight groups. It would split a large sense before it found
+a small one, so the groups are then merged for as long as two of them are alike.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from parvec.learning.kmeans import dense, spherical_kmeans, sums_by_label, unit_rows
 from parvec.models.arrays import Array
 
-_GROUPS, _DIMENSIONS = 30, 40
+_GROUPS, _USES_A_GROUP = 10, 3
+_LEAST_COHESION = 1e-3
 
 
 class Limits(NamedTuple):
-    """Groups less `alike` than this stay apart. A sense has at least these `contexts` and `share`."""
+    alike: float  # groups that are less alike stay apart
+    fit: float  # a use fits a sense if it is this much as like its uses as they are like each other
+    uses: int  # a sense has at least so many,
+    share: float  # and this share of them
 
-    alike: float
-    contexts: int
-    share: float
 
-
+WITH_STATES = Limits(0.76, 0.55, 2, 0.02)
+WITHOUT_STATES = Limits(0.62, 0.4, 3, 0.02)
 # A model that cannot see the word gives vectors that differ far more, even within one sense.
-HIDDEN, VISIBLE = Limits(0.2, 8, 0.04), Limits(0.45, 3, 0.02)
+WORD_HIDDEN = Limits(0.25, 0.2, 8, 0.04)
 
 
-def find_senses(matrix: Any, k: int, limits: Limits) -> tuple[Array, Array]:
-    """Each row's sense, from 0 for the commonest, and its cosine to that sense's mean.
+def find_senses(likeness: Array, k: int, limits: Limits) -> Array:
+    """Each use's sense, from 0 for the commonest.
 
-    There are `k` senses if the rows allow; with 0, as many as `limits` keep apart.
+    There are `k` senses if so many uses differ; with 0, as many as `limits` keep apart.
     """
-    units = unit_rows(matrix).tocsr()
-    least = max(limits.contexts, limits.share * units.shape[0])
-    points = _reduced(units)
-    groups = spherical_kmeans(
-        points, int(np.clip(len(points) // (limits.contexts + 1), 1, _GROUPS))
-    )
-    steps = list(_merges(units, groups))
+    count = len(likeness)
+    if count < 2:
+        return np.zeros(count, int)
+    tree = _ward(likeness)
+    least = max(limits.uses, limits.share * count)
+    fine = _cut(tree, min(max(_GROUPS, 2 * k), count // _USES_A_GROUP))
+    steps = _merges(likeness, _without_small(likeness, fine, least))
     if k:
-        fitting = (found for _, found in steps[::-1] if (np.bincount(found) >= least).sum() == k)
-        labels = next(fitting, None)
+        labels = next((found for _, found in steps if found.max() + 1 == k), _cut(tree, k))
     else:
         labels = next(found for alike, found in steps if alike < limits.alike)
-    labels = spherical_kmeans(points, k) if labels is None else _without_small(units, labels, least)
-    labels = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
-    return labels, _cosines(units, labels)[np.arange(len(labels)), labels]
+    sizes, firsts = np.bincount(labels), np.unique(labels, return_index=True)[1]
+    numbered: Array = np.argsort(np.lexsort((firsts, -sizes)))[labels]
+    return numbered
 
 
-def _reduced(units: Any) -> Array:
-    """Dense rows of unit length. Contexts that are like very many others count for less."""
-    from sklearn.utils.extmath import randomized_svd
+def between_groups(likeness: Array, labels: Array) -> Array:
+    """The mean likeness of the uses of each two groups. On the diagonal is a group's cohesion."""
+    members = np.eye(labels.max() + 1)[labels]
+    sizes = members.sum(axis=0)
+    sums = members.T @ likeness @ members
+    means: Array = sums / np.outer(sizes, sizes)
+    of_others = (sums.diagonal() - likeness.diagonal() @ members) / (sizes * (sizes - 1)).clip(1)
+    np.fill_diagonal(means, np.where(sizes > 1, of_others, means.diagonal()).clip(_LEAST_COHESION))
+    return means
 
-    degrees = np.maximum(units @ units.sum(axis=0), 1e-6)
-    scaled = sparse.diags_array(degrees**-0.5) @ units
-    u, s, _ = randomized_svd(scaled, min(_DIMENSIONS, *units.shape), random_state=0)
-    return dense(unit_rows(u * s))
+
+def to_groups(likeness: Array, labels: Array) -> Array:
+    """For each row, its mean likeness to the columns of each group."""
+    means: Array = likeness @ np.eye(labels.max() + 1)[labels] / np.bincount(labels)
+    return means
 
 
-def _merges(units: Any, groups: Array) -> Iterator[tuple[float, Array]]:
+def _ward(likeness: Array) -> Array:
+    from scipy.cluster.hierarchy import ward
+
+    own = likeness.diagonal()
+    squares = (own[:, None] + own - 2 * likeness)[np.triu_indices(len(own), 1)]
+    tree: Array = ward(np.sqrt(squares.round(5).clip(0)))  # so that copies are never parted
+    return tree
+
+
+def _cut(tree: Array, groups: int) -> Array:
+    from scipy.cluster.hierarchy import fcluster
+
+    labels: Array = fcluster(tree, max(1, groups), "maxclust") - 1
+    return labels
+
+
+def _merges(likeness: Array, groups: Array) -> Iterator[tuple[float, Array]]:
     """The labels before each merge, with how alike the two groups are that it joins.
 
-    That is the mean cosine between their rows, over the geometric mean of the same within each.
-    Unlike the cosine of their sums, it does not grow with the groups' sizes.
+    That is the mean likeness between them, over the geometric mean of their cohesions. So it
+    depends neither on the groups' sizes nor on whether a model finds all uses rather alike.
     """
-    sums = sums_by_label(units, groups)
-    products, sizes = dense(sums @ sums.T).astype(float), np.bincount(groups).astype(float)
-    while len(sizes) > 1:
-        pairs = sizes * (sizes - 1)
-        within = np.where(pairs, (products.diagonal() - sizes) / np.maximum(pairs, 1), 1)
-        scale = sizes * np.sqrt(np.maximum(within, 1e-3))
-        alike = products / np.outer(scale, scale)
-        np.fill_diagonal(alike, -1)
-        kept, joined = sorted(divmod(int(alike.argmax()), len(sizes)))
+    while groups.max():
+        means = between_groups(likeness, groups)
+        alike = means / np.sqrt(np.outer(means.diagonal(), means.diagonal()))
+        np.fill_diagonal(alike, -np.inf)
+        kept, joined = sorted(divmod(int(alike.argmax()), len(alike)))
         yield alike[kept, joined], groups
-        to = np.arange(len(sizes)) - (np.arange(len(sizes)) > joined)
-        to[joined] = kept
-        merging = np.eye(len(sizes) - 1)[to]
-        products, sizes, groups = merging.T @ products @ merging, sizes @ merging, to[groups]
-    yield -1, groups
+        groups = np.where(groups == joined, kept, groups - (groups > joined))
+    yield -np.inf, groups
 
 
-def _without_small(units: Any, labels: Array, least: float) -> Array:
-    """The rows of groups that are too small go to the nearest of the others."""
+def _without_small(likeness: Array, labels: Array, least: float) -> Array:
+    """The uses of groups that are too small go to the most like of the others."""
     sizes = np.bincount(labels)
     large = sizes >= min(least, sizes.max())
-    nearest = _cosines(units, labels)[:, large].argmax(axis=1)
+    nearest = to_groups(likeness, labels)[:, large].argmax(axis=1)
     kept: Array = np.where(large[labels], large.cumsum()[labels] - 1, nearest)
     return kept
-
-
-def _cosines(units: Any, labels: Array) -> Array:
-    return dense(units @ unit_rows(sums_by_label(units, labels)).T)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from parvec.query.question import Headword
+from parvec.query.question import Headword, Senses
 from parvec.query.ranking import Ranking
 from parvec.query.sql import Sql
 
@@ -22,11 +22,7 @@ class Draw(NamedTuple):
 
     targets: list[str]
     lines: Sql  # a query with a `context_id`
-
-
-class Senses(NamedTuple):
-    headword: Headword
-    k: int  # 0 if parvec is to choose
+    senses: Senses | None = None  # in which they must also be placed
 
 
 @dataclass(frozen=True)
@@ -37,9 +33,9 @@ class Plan:
     vectors: list[str] = field(default_factory=list)  # targets that need their vectors
     vectors_of: Sql | None = None  # a query that lists more of them
     drawn: list[Draw] = field(default_factory=list)
-    senses: Senses | None = None  # that must have been found
     basis: Basis | None = None
     ranking: Ranking | None = None  # the same question, for the engine to answer as it does many
     has_buckets: bool = False  # its rows count the `contexts` and `documents` of each `bucket`
+    lists_senses: Senses | None = None  # its rows are these
     uses_method: bool = True
     uses_where: bool = True

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from parvec.models.protocol import Slot
 from parvec.query.sql import Sql, call
@@ -72,6 +72,22 @@ class Question:
         return call("fit_with" if settings else "fit", *arguments, *settings)
 
 
+class Senses(NamedTuple):
+    """The senses of a headword that a statement refers to."""
+
+    headword: Headword
+    k: int  # 0 if parvec is to choose
+    founders: Sql  # a query for the `context_id` of the lines that they are learnt from
+    wanted: int | None = None  # the one after SENSE, which must exist
+
+
+class Placed(NamedTuple):
+    """How like each sense a sentence is."""
+
+    cosines: list[float]
+    needed: float | None  # if it fits none, the cosine that the nearest would have needed
+
+
 class Lookup(Protocol):
     """What the compiler asks about a store.
 
@@ -104,6 +120,8 @@ class Lookup(Protocol):
         """The headword for a context, in which the target may be inflected."""
 
     def warn_if_untagged(self) -> None: ...
+
+    def place(self, senses: Senses, context: Context) -> Placed: ...
 
     def require_trained(self, name: str) -> None: ...
 

@@ -59,7 +59,7 @@ def draw(
     found = lines.lines(headword, by, reference, where=where)
     overall = call("greatest", call("getvariable", "_contexts"), at_least or 0)
     if not lookup.computes_vectors:
-        found, overall = _having_vectors(headword, found), _EVERY_LINE
+        found, overall = having_vectors(headword, found), _EVERY_LINE
     if "contexts" in ranker.settings:
         overall, each = 0, ranker.setting("contexts")
     else:
@@ -76,7 +76,7 @@ def draw(
     return Sample(headword, with_steps(rows, _population=population), matching)
 
 
-def _having_vectors(headword: Headword, found: Sql) -> Sql:
+def having_vectors(headword: Headword, found: Sql) -> Sql:
     return fill(
         "SELECT * FROM :lines WHERE context_id IN (SELECT _context FROM _stored(:targets))",
         lines=found,

@@ -1,13 +1,21 @@
 """Compiles SENSES."""
 
 from parvec.errors import ParvecError
-from parvec.query import lines, user_sql
-from parvec.query.plan import Basis, Plan, Senses
+from parvec.query import inventory, samples, user_sql
+from parvec.query.plan import Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import call, fill, limited
+from parvec.query.sql import call, fill, limited, once, with_steps
 from parvec.query.syntax import Statement
 from parvec.query.words import DEFAULT_TOP, only_target, pose
+
+_LISTED = """SELECT sense, share, words, example, contexts, context_id,
+    low, high, documents, narrow, doubtful FROM :listing ORDER BY sense"""
+_GROUPED = """SELECT bucket, sense, share, words, example, contexts, context_id,
+    low, high, documents, narrow, doubtful FROM :listing ORDER BY bucket, sense"""
+_PLACED = """SELECT sense, p.share, coalesce(words, CASE WHEN sense IS NULL THEN '(fits no sense)' END) AS words,
+    example, l.share AS before, context_id
+    FROM :placed AS p LEFT JOIN :listing AS l USING (sense) ORDER BY 2 DESC, sense"""
 
 
 def senses(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
@@ -20,37 +28,27 @@ def senses(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             "BY and WHERE count a word's own lines", "leave out IN and USING", grouping.span
         )
     if latent:
+        if statement.sense:
+            raise ParvecError("SENSE picks one of a word's own senses", "leave out USING")
         query = fill("SELECT * FROM :source ORDER BY share DESC, run, sense", source=latent)
         return Plan(limited(query, statement.top or DEFAULT_TOP))
 
-    k = ranker.chosen("k")
-    listing = call("_sense_listing", headword.argument, **k)
+    by, where = (user_sql.read(part, lookup) for part in (statement.by, statement.where))
+    drawn = samples.draw(headword, ranker, lookup, where=where, by=by, at_least=inventory.USUAL_LINES)
+    sample = inventory.with_senses(drawn, ranker, lookup)
+    own = inventory.senses_of(headword, ranker, lookup, statement.sense)
+    listing = call("_sense_listing", headword.argument, "_counted", **ranker.chosen("k"))
     if context:
-        query = fill(
-            """SELECT sense, coalesce(p.share, 0) AS share, words, example, l.share AS before
-            FROM :listing AS l LEFT JOIN :placed AS p USING (sense) ORDER BY 2 DESC, sense""",
-            listing=listing,
-            placed=call("_placed", headword.argument, context.vector(), **k),
-        )
-    elif grouping:
-        by, where = (user_sql.read(part, lookup) for part in (statement.by, statement.where))
-        query = fill(
-            """SELECT bucket, sense, n / sum(n) OVER (PARTITION BY bucket) AS share, words, example, n AS contexts
-            FROM (
-                SELECT bucket, sense, count(*) AS n FROM (SELECT context_id, :by AS bucket FROM :lines)
-                JOIN :senses USING (context_id) GROUP BY bucket, sense)
-            JOIN :listing USING (sense) ORDER BY bucket, sense""",
-            by=by.sql if by else "all",
-            lines=lines.lines(headword, by, where=where),
-            senses=call("context_senses", headword.argument, **k),
-            listing=listing,
-        )
+        placed = call("_placed", *lookup.place(own, context))
+        query = fill(_PLACED, listing=listing, placed=placed)
     else:
-        query = fill("SELECT * FROM :listing ORDER BY sense", listing=listing)
+        query = fill(_GROUPED if grouping else _LISTED, listing=listing)
+    if statement.sense:
+        query = query.where(fill("sense = :n", n=statement.sense))
     return Plan(
-        limited(query, statement.top),
-        headword.targets,
-        senses=Senses(headword, ranker.settings.get("k", 0)),
-        basis=Basis(headword),
+        with_steps(limited(query, statement.top), _counted=once(sample.rows)),
+        drawn=[draw._replace(senses=own) for draw in sample.draws],
+        basis=drawn.basis(),
+        lists_senses=own,
         uses_method=False,
     )

@@ -1,7 +1,7 @@
 """Compiles SIMILARITY."""
 
 from parvec.errors import ParvecError
-from parvec.query import samples, user_sql
+from parvec.query import inventory, samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Context, Headword, Lookup, Question
 from parvec.query.rankers.ranker import Ranker
@@ -28,12 +28,17 @@ def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if ranker.trained:
         lookup.require_trained(ranker.trained)
 
+    if statement.sense and (contexts or not ranker.needs_contexts):
+        raise ParvecError("SENSE picks contexts of the first word, and this question uses none")
     if contexts:
         uses = (_use(*use, ranker, lookup) for use in zip(pair, contexts, strict=True))
         return Plan(ranker.similarity(*uses))
     headwords = [lookup.headword(target) for target in pair]
     where = user_sql.read(statement.where, lookup)
-    both = [samples.sample(headword, ranker, lookup, where) for headword in headwords]
+    both = [
+        inventory.narrowed_sample(headwords[0], ranker, lookup, where, statement.sense),
+        samples.sample(headwords[1], ranker, lookup, where),
+    ]
     questions = [Question(sample.headword, among=sample.among) for sample in both]
     for question in questions:
         ranker.check(question, lookup)

@@ -34,9 +34,9 @@ STATEMENTS = {
     "PARAPHRASE": Kind(
         words.paraphrase,
         "the words that could stand for a word, in a sentence or in general",
-        "IN, TOP, WHERE, USING, WITH, AS LEMMAS",
+        "IN, SENSE, TOP, WHERE, USING, WITH, AS LEMMAS",
         (f"PARAPHRASE power IN {_TAX}", "PARAPHRASE LEMMA power WHERE year >= 1950 TOP 5"),
-        own_settings=("contexts",),
+        own_settings=("k", "contexts"),
     ),
     "SUBSTITUTES": Kind(
         words.substitutes,
@@ -48,9 +48,9 @@ STATEMENTS = {
     "RANK": Kind(
         words.rank,
         "your own candidates, in order",
-        "FOR, IN, TOP, WHERE, USING, WITH, AS LEMMAS",
+        "FOR, IN, SENSE, TOP, WHERE, USING, WITH, AS LEMMAS",
         (f"RANK authority, energy FOR power IN {_TAX}",),
-        own_settings=("contexts",),
+        own_settings=("k", "contexts"),
     ),
     "CONTEXTS": Kind(
         contexts.contexts,
@@ -66,14 +66,14 @@ STATEMENTS = {
     "SIMILARITY": Kind(
         similarity.similarity,
         "how alike two words are, or two uses of one",
-        "IN, WHERE, USING, WITH",
+        "IN, SENSE, WHERE, USING, WITH",
         ("SIMILARITY power, authority", f'SIMILARITY power IN {_TAX} AND "a great naval power"'),
-        own_settings=("contexts",),
+        own_settings=("k", "contexts"),
     ),
     "SENSES": Kind(
         senses.senses,
         "the senses of a word, or of one use of it",
-        "IN, BY, TOP, WHERE, USING, WITH",
+        "IN, BY, SENSE, TOP, WHERE, USING, WITH",
         ("SENSES power", f"SENSES power IN {_TAX}", "SENSES power BY year // 50 WITH k = 3"),
         own_settings=("k", "contexts"),
         fixed_weights=True,

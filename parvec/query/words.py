@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import samples, user_sql
+from parvec.query import inventory, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup, Question
 from parvec.query.rankers.ranker import Ranker
@@ -61,12 +61,14 @@ def _pose_among(
     ranker, question = pose(statement, target, ranker, lookup)
     if ranker.needs_contexts:
         where = user_sql.read(statement.where, lookup)
-        sample = samples.sample(question.headword, ranker, lookup, where)
+        sample = inventory.narrowed_sample(question.headword, ranker, lookup, where, statement.sense)
         return ranker, replace(question, among=sample.among), sample
     if statement.where:
         raise ParvecError(
             f"WHERE picks contexts, and {ranker.name} uses none", span=statement.where.span
         )
+    if statement.sense:
+        raise ParvecError(f"SENSE picks contexts, and {ranker.name} uses none")
     return ranker, question, Sample(question.headword)
 
 

@@ -82,6 +82,7 @@ SCHEMAS: dict[str, pa.Schema] = {
     ),
     "senses": pa.schema(
         {"target": _text, "k": _small, "context_id": _id, "sense": _small, "typicality": _real}
+        | {"fits": pa.bool_(), "founder": pa.bool_()}
     ),
     "embeddings": pa.schema(
         {"model": _text, "run": _small, "role": _text, "word": _text, "vector": pa.list_(_real)}
