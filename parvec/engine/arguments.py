@@ -19,7 +19,10 @@ PathLike = str | os.PathLike[str]
 
 
 def ranker_of(
-    using: str | None, settings: Mapping[str, Any], methods: Mapping[str, Ranker] = METHODS, own: Sequence[str] = ()
+    using: str | None,
+    settings: Mapping[str, Any],
+    methods: Mapping[str, Ranker] = METHODS,
+    own: Sequence[str] = (),
 ) -> Ranker:
     named = Typed(using) if using else None
     return choose_ranker(named, as_settings(settings), ["query_fillers", *own], methods)

@@ -62,7 +62,7 @@ class Engine:
         self.calls = ModelCalls(self.database, device)
         self.stock = Stock(self.database, self.memo, self.calls)
         self.senses = SenseStock(self.database, self.memo, self.calls, self.stock)
-        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock, self.senses)
+        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK

@@ -23,9 +23,9 @@ from parvec.text.slots import Place
 class Resolver:
     """The compiler's `Lookup`."""
 
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock, senses: SenseStock) -> None:
+    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
         self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
-        self._senses = senses
+        self._senses = SenseStock(database, memo, calls, stock)
 
     @property
     def can_fit(self) -> bool:

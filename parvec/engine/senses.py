@@ -76,7 +76,9 @@ class SenseStock:
         """The `context_id`, `form` and `founder` of these lines, the founders and the store's sample."""
         headword, founders = senses.headword, self._ids(senses.founders)
         ids = str(sorted({*founders, *others}))
-        self._stock.ensure_drawn(headword.targets, f"SELECT unnest('{ids}'::BIGINT[]) AS context_id")
+        self._stock.ensure_drawn(
+            headword.targets, f"SELECT unnest('{ids}'::BIGINT[]) AS context_id"
+        )
         self._database.load()
         lines = self._database.frame(
             "FROM _sense_lines(?, ?::BIGINT[], ?) ORDER BY context_id",

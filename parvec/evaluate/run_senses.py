@@ -34,7 +34,9 @@ class _Scores(NamedTuple):
 
 def run_senses(run: Evaluation) -> Measures:
     if idle := [name for name in run.ranker.given if name not in SENSE_SETTINGS]:
-        raise UsageError(f"the senses task has no setting {idle[0]}", f"it takes {', '.join(SENSE_SETTINGS)}")
+        raise UsageError(
+            f"the senses task has no setting {idle[0]}", f"it takes {', '.join(SENSE_SETTINGS)}"
+        )
     settings = {name: run.ranker.settings[name] for name in run.ranker.given}
     fewest = settings.pop("min_contexts", _FEWEST_USES)
     every: dict[str, list[Use]] = defaultdict(list)
@@ -46,7 +48,10 @@ def run_senses(run: Evaluation) -> Measures:
 
     uses = [use for some in words.values() for use in some]
     found: dict[str, list[int]] = {}
-    with store_of_uses(run.engine, uses) as store, Progress("Finding senses", len(words)) as progress:
+    with (
+        store_of_uses(run.engine, uses) as store,
+        Progress("Finding senses", len(words)) as progress,
+    ):
         for word, target in store.targets.items():
             statement = Statement("CONTEXTS", targets=[target], show=[Typed("sense")])
             statement.settings = as_settings(settings)
@@ -62,7 +67,10 @@ def run_senses(run: Evaluation) -> Measures:
         ]
     )
     summary = _summary([_scores(words[word], found[word]) for word in words])
-    return summary | {"uses": len(uses), "skipped: words with too few uses": len(every) - len(words)}
+    return summary | {
+        "uses": len(uses),
+        "skipped: words with too few uses": len(every) - len(words),
+    }
 
 
 def _scores(uses: list[Use], found: list[int]) -> _Scores:

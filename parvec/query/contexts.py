@@ -79,7 +79,9 @@ def _shown(headword: Headword, show: list[Typed], senses: Sql | None, lookup: Lo
         lemma=headword.lemma,
     )
     if senses is not None:
-        rows = fill("SELECT * FROM :rows LEFT JOIN :senses USING (context_id)", rows=rows, senses=senses)
+        rows = fill(
+            "SELECT * FROM :rows LEFT JOIN :senses USING (context_id)", rows=rows, senses=senses
+        )
     query = fill(
         """SELECT context_id, _score AS score, before, target, after FROM :rows
         JOIN (SELECT context_id, score AS _score FROM _picked) USING (context_id)

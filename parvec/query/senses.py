@@ -34,7 +34,9 @@ def senses(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         return Plan(limited(query, statement.top or DEFAULT_TOP))
 
     by, where = (user_sql.read(part, lookup) for part in (statement.by, statement.where))
-    drawn = samples.draw(headword, ranker, lookup, where=where, by=by, at_least=inventory.USUAL_LINES)
+    drawn = samples.draw(
+        headword, ranker, lookup, where=where, by=by, at_least=inventory.USUAL_LINES
+    )
     sample = inventory.with_senses(drawn, ranker, lookup)
     own = inventory.senses_of(headword, ranker, lookup, statement.sense)
     listing = call("_sense_listing", headword.argument, "_counted", **ranker.chosen("k"))

@@ -61,7 +61,9 @@ def _pose_among(
     ranker, question = pose(statement, target, ranker, lookup)
     if ranker.needs_contexts:
         where = user_sql.read(statement.where, lookup)
-        sample = inventory.narrowed_sample(question.headword, ranker, lookup, where, statement.sense)
+        sample = inventory.narrowed_sample(
+            question.headword, ranker, lookup, where, statement.sense
+        )
         return ranker, replace(question, among=sample.among), sample
     if statement.where:
         raise ParvecError(

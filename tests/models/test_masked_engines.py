@@ -278,3 +278,16 @@ def test_a_gated_model_says_to_log_in(ingested, monkeypatch):
     monkeypatch.setattr("huggingface_hub.snapshot_download", gated)
     with pytest.raises(ParvecError, match="hf auth login"):
         ingested(files={"a.txt": TEXT}, lm="some/model")
+
+
+def test_a_typed_sentence_is_placed_as_its_stored_twin(tiny, ingested):
+    places = ["home", "to London", "at noon", "and the bus", "away", "to the team"]
+    text = "".join(f"We took the coach {place}.\n" for place in places)
+    db = ingested(files={"a.txt": text}, lm=str(tiny()))
+    line = db.query("CONTEXTS coach TOP 1 SHOW sense, typicality WITH k = 2").row(0, named=True)
+    stored = db.query(f"SENSES coach IN #{line['context_id']} WITH k = 2")
+    typed = db.query('SENSES coach IN "We took the coach home." WITH k = 2')
+    assert typed["sense"][0] == stored["sense"][0] == line["sense"]
+    assert typed["share"].to_list() == pytest.approx(stored["share"].to_list(), abs=0.01)
+    lengths = db.query("SELECT list_dot_product(_state, _state) FROM _states('coach', NULL)")
+    assert lengths.to_series().to_list() == pytest.approx([0.5] * 6, abs=1e-4)

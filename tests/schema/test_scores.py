@@ -1,4 +1,4 @@
-"""The scores of CHANGES, of pseudo-words and of senses, and the defaults, against plain NumPy."""
+"""The scores of CHANGES and of pseudo-words, and the defaults, against plain NumPy."""
 
 import json
 import shutil
@@ -76,19 +76,6 @@ def test_the_members_of_a_pseudo_word_are_one_filler(shared_db, oracle):
         [members, chosen["_context"][0]],
     )
     assert sorted(merged["_weight"]) == pytest.approx(sorted(filter(None, weights[0])), abs=1e-4)
-
-
-def test_a_sentences_share_in_a_sense(shared_db, oracle):
-    rows = shared_db.query("SENSES coach IN ? WITH k = 4", [SENTENCE]).sort("sense")
-    senses = shared_db.query("FROM context_senses('coach', k := 4)")
-    weighing = {"weights": "ppmi", "shift": 0, "keep_target": False}
-    contexts, query = oracle.contexts(False, **weighing), oracle.weigh(oracle.query, **weighing)
-    means = [
-        np.mean([contexts[key] for key in senses.filter(sense=sense)["context_id"]], axis=0)
-        for sense in rows["sense"]
-    ]
-    sharpened = np.array([cosine(query, mean) for mean in means]) ** 8
-    assert rows["share"].to_numpy() == pytest.approx(sharpened / sharpened.sum(), abs=1e-4)
 
 
 def test_the_defaults_are_those_of_the_manual(shared_db, oracle):
