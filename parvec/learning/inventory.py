@@ -27,8 +27,7 @@ class Placement(NamedTuple):
 
     @property
     def fits_any(self) -> Array:
-        found: Array = (self.cosines >= self.needed).any(axis=1)
-        return found
+        return np.asarray((self.cosines >= self.needed).any(axis=1))
 
 
 class Inventory:
