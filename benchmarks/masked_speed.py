@@ -18,6 +18,8 @@ from benchmarks.stages import measure
 from parvec.models.masked.engine import Passage
 from parvec.models.masked.loading import load
 from parvec.models.protocol import Slot
+from parvec.models.registry import load_model
+from parvec.store.manifest import read_manifest
 
 QUESTIONS = {
     "power": "Congress has the power to lay and collect taxes on incomes.",
@@ -153,8 +155,8 @@ def masked_rate(bench):
     options = ("--lm", ROBERTA, "--eager", "--store", folder := bench.fresh("eager"))
     with one_core():
         seconds = measure("ingest", path, *options)["Computing vectors"]["cpu"]
-    with one_core(), parvec.connect(folder) as db, db._turns.working() as engine:
-        places = engine.database.frame(
+    with one_core(), parvec.connect(folder) as db:
+        places = db.query(
             """SELECT text, char_start, char_end FROM contexts JOIN sentences USING (sentence_id)
             WHERE has_vector ORDER BY hash(context_id)"""
         )
@@ -166,7 +168,7 @@ def masked_rate(bench):
         masked = [f"{text[:start]}<mask>{text[end:]}" for text, start, end in places]
         _, tokenizer, model = _transformers()
         fill = transformers.pipeline("fill-mask", model, tokenizer=tokenizer, device="cpu")
-        ours = engine.calls.model
+        ours = load_model(folder, read_manifest(folder))
         tasks = (
             lambda: ours.fillers(blanks, 100),
             lambda: fill(masked, top_k=100, batch_size=8),
