@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from parvec.errors import ParvecError, Span, did_you_mean
 from parvec.query.scanner import TEXT, WORD, head_of, unquote, without_comments
-from parvec.query.syntax import Reference, Setting, Statement, Target, Typed
+from parvec.query.syntax import Reference, Setting, SortKey, Statement, Target, Typed
 
 # What the grammar's terminals are called in a message.
 _EXPECTED = {
@@ -48,9 +48,12 @@ def parse(
         if node.data == "targets":
             statement.targets = [_target(child) for child in node.children]
             continue
+        if node.data == "ids":
+            statement.ids = _ids(node.children)
+            continue
         keyword: Any
         keyword, *parts = node.children
-        name = " ".join(keyword.upper().split())
+        name = " ".join(keyword.upper().split()).removesuffix(" BY")
         if name not in clauses:
             raise ParvecError(
                 f"{verb} does not take {name}", f"write it as in: {usage}", _span(keyword)
@@ -59,6 +62,10 @@ def parse(
             raise ParvecError(f"{name} is given twice", "keep one", _span(keyword))
         seen.add(name)
         _read_clause(statement, name, parts, body)
+    if statement.ids and "AROUND" not in clauses:
+        raise ParvecError(
+            f"{verb} takes a word, not an id", f"write it as in: {usage}", statement.ids[0].span
+        )
     return statement
 
 
@@ -74,8 +81,12 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         if int(parts[0]) < 1:
             raise ParvecError(f"{name} must be at least 1", span=_span(parts[0]))
         setattr(statement, name.lower(), int(parts[0]))
-    elif name in ("FITTING", "USING", "INTO"):
+    elif name in ("FITTING", "USING", "INTO", "MATCHING"):
         setattr(statement, name.lower(), _typed(parts[0]))
+    elif name == "AROUND":
+        statement.around = int(parts[0])
+    elif name == "SORT":
+        statement.sort = [_sort_key(*part.children) for part in parts]
     elif name == "SHOW":
         statement.show = [_typed(part) for part in parts]
     elif name == "WITH":
@@ -96,6 +107,14 @@ def _span(token: Token) -> Span:
 
 def _typed(token: Token) -> Typed:
     return Typed(unquote(token) if token.type == "TEXT" else str(token), _span(token))
+
+
+def _ids(tokens: Sequence[Any]) -> list[Reference]:
+    return [Reference(int(token[1:]), _span(token)) for token in tokens]
+
+
+def _sort_key(name: Token, direction: str = "") -> SortKey:
+    return SortKey(_typed(name), direction.upper() == "DESC")
 
 
 def _target(node: Any) -> Target:

@@ -35,6 +35,11 @@ class Setting(NamedTuple):
     span: Span | None = None
 
 
+class SortKey(NamedTuple):
+    name: Typed
+    descending: bool = False
+
+
 @dataclass
 class Statement:
     verb: str
@@ -51,6 +56,10 @@ class Statement:
     settings: list[Setting] = field(default_factory=list)
     as_lemmas: bool = False
     into: Typed | None = None
+    ids: list[Reference] = field(default_factory=list)  # of lines, in place of a target
+    matching: Typed | None = None
+    sort: list[SortKey] = field(default_factory=list)
+    around: int | None = None
     between: list[Typed] = field(default_factory=list)
     where: Typed | None = None
     by: Typed | None = None
@@ -60,4 +69,4 @@ class Statement:
     def sql(self) -> list[Typed]:
         """The parts that the user wrote in SQL."""
         parts = (self.where, self.by, self.against, *self.between, *self.show)
-        return [part for part in parts if part]
+        return [part for part in parts if part] + [key.name for key in self.sort]
