@@ -67,6 +67,7 @@ def test_every_statement_has_the_same_lines(german, lemma, count):
     ids = set(german.query(f"CONTEXTS LEMMA {lemma}")["context_id"])
     assert len(ids) == count
     assert set(german.query(f"CONTEXTS LEMMA {lemma} LIKE #{min(ids)}")["context_id"]) == ids
+    assert german.query(f"SENSES LEMMA {lemma}")["contexts"].sum() == count
     assert german.query(f"SENSES LEMMA {lemma} BY document_id")["contexts"].sum() == count
     assert german.query(f"CHANGE LEMMA {lemma} BY context_id % 2")["contexts"].sum() == count
     result = german.execute(f"PARAPHRASE LEMMA {lemma} TOP 100")
