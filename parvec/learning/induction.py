@@ -22,8 +22,8 @@ class Limits(NamedTuple):
     share: float  # and this share of them
 
 
-WITH_STATES = Limits(0.76, 0.55, 2, 0.02)
-WITHOUT_STATES = Limits(0.62, 0.4, 3, 0.02)
+WITH_STATES = Limits(0.76, 0.7, 2, 0.02)
+WITHOUT_STATES = Limits(0.58, 0.5, 3, 0.02)
 # A model that cannot see the word gives vectors that differ far more, even within one sense.
 WORD_HIDDEN = Limits(0.25, 0.2, 8, 0.04)
 
