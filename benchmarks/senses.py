@@ -4,25 +4,18 @@ import json
 import random
 import re
 import warnings
-from string import ascii_lowercase
+from dataclasses import replace
+from statistics import median
 
-import numpy as np
-from sklearn.cluster import KMeans
 from sklearn.decomposition import NMF
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import adjusted_rand_score
 from xopen import xopen
 
 import parvec
-from benchmarks.bench import ROBERTA, benchmark, timed
+from benchmarks.bench import ROBERTA, benchmark, cpu_timed, one_core, timed
 from benchmarks.stages import measure
-from parvec.evaluate.pseudo_words import read_groups
 from parvec.learning import cooccurrence, latent
-from parvec.learning.word_senses import ensure_senses
-from parvec.text.files import Source
-
-_TUNING_GROUPS = 20  # the first pseudo-words helped to set the limits of SENSES
-_MADE_UP = "zorblax"  # a masked model sees the word, and the member would be the answer
+from parvec.store.files import write_table
+from parvec.store.writer import writing
 
 
 @benchmark
@@ -48,65 +41,33 @@ def training(bench):
     bench.fresh("trained")
 
 
-def _agreement(members, lines):
-    """With the members, of the `sense` of some lines and of k-means on their `text`."""
-    bags = TfidfVectorizer(stop_words="english").fit_transform(lines["text"])
-    labels = KMeans(len(members), n_init=3, random_state=0).fit_predict(bags)
-    return [adjusted_rand_score(lines["word"], found) for found in (lines["sense"], labels)]
-
-
-def _report(agreements):
-    ours, theirs = np.mean(agreements, axis=0)
-    return f"{len(agreements)} groups: SENSES {ours:.3f}, k-means on tf-idf with the true k {theirs:.3f}"
-
-
-def _groups(bench):
-    return read_groups(Source.of(bench.data / "benchmarks/pseudo-words.tsv"))[_TUNING_GROUPS:]
-
-
 @benchmark
 def senses(bench):
-    """adjusted Rand index on the pseudo-words, with the n-gram model"""
-    found = []
-    with bench.store() as db:
-        for members in _groups(bench):
-            with db._turns.working() as engine:
-                engine.stock.ensure_vectors(members)
-                ensure_senses(engine.database, members, 0)
-            lines = db.query(
-                """SELECT sense, lower(target) AS word, before || ' ' || after AS text
-                FROM context_senses($1) JOIN _lines($1, true) USING (context_id) ORDER BY context_id""",
-                [members],
-            )
-            found.append(_agreement(members, lines))
-    yield _report(found)
-
-
-@benchmark
-def masked_senses(bench):
-    """the same with roberta-base, on every fourth group, each member spelt as one made-up word"""
-    groups, records = _groups(bench)[::4], []
-    with bench.store("wikipedia-1", bench.wikipedia[:1]) as db:
-        for number, members in enumerate(groups):
-            name = _MADE_UP + ascii_lowercase[number]
-            any_member = re.compile(rf"(?i)\b({'|'.join(members)})\b")
-            for word in members:
-                for _, _, before, _, after in db.query("CONTEXTS ? SAMPLE 50", [word]).rows():
-                    left, right = (any_member.sub("thing", side) for side in (before, after))
-                    records.append({"word": word, "name": name, "text": left + name + right})
-    (path := bench.work / "hidden.jsonl").write_text("\n".join(map(json.dumps, records)))
-    found = []
-    with parvec.connect(bench.fresh("hidden"), create=True) as db:
-        db.ingest(path, lm=ROBERTA, contexts=len(records), layout="sentences")
-        for members, name in zip(groups, dict.fromkeys(r["name"] for r in records), strict=True):
-            db.query("SENSES ?", [name])
-            lines = db.query(
-                """SELECT sense, word, before || ' ' || after AS text
-                FROM context_senses($1) JOIN _lines($1, true) USING (context_id) ORDER BY context_id""",
-                [name],
-            )
-            found.append(_agreement(members, lines))
-    yield _report(found)
+    """SENSES of 200 lines that have their vectors, against one paraphrase in a new sentence"""
+    novels = [bench.data / "corpora/fiction_eltec.jsonl.xz"]
+    with bench.store("novels-roberta", novels, lm=ROBERTA) as kept:
+        words = bench.size(["interest", "engaged", "mean"], ["long"])
+        for word in words:
+            kept.query("SENSES ?", [word])
+        folder = bench.copy(kept, "senses")
+    ours, theirs = [], []
+    with one_core(), parvec.connect(folder) as db:
+        db.query(f"SENSES {words[0]}; PARAPHRASE {words[0]} IN ?", [f"A {words[0]} day."])
+        for turn in range(bench.size(3, 1)):
+            for word in words:
+                lines = db.query("CONTEXTS ? WHERE len(before || after) BETWEEN 60 AND 160", [word])
+                _, _, before, target, after = lines.row(turn)
+                sentence = f"{before}[{target}]{after}"
+                theirs.append(cpu_timed(db.query, "PARAPHRASE ? IN ?", [word, sentence])[0])
+                with writing(folder) as writer:  # so that they are found anew
+                    empty = write_table(writer.scratch, "senses", [])
+                    files = [*writer.manifest.without("senses"), empty]
+                    writer.commit(replace(writer.manifest, files=files))
+                db.query("SELECT 1")
+                ours.append(cpu_timed(db.query, "SENSES ?", [word])[0])
+    ours, theirs = median(ours), median(theirs)
+    yield f"SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.1f} times"
+    bench.fresh("senses")
 
 
 @benchmark

@@ -44,7 +44,8 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
         own = Engine(Path(name), engine.device)
         with closing(own.database):
             ids = own.database.rows(
-                "SELECT _context FROM _located('occurrences') WHERE _lemma NOT NULL ORDER BY 1"
+                "SELECT _context FROM _located('occurrences') WHERE _lemma IN ? ORDER BY 1",
+                [list(tags.values())],
             )
             targets = {word: Target(tag, lemma=True) for word, tag in tags.items()}
             yield UsesStore(own, [context for (context,) in ids], targets)
