@@ -382,7 +382,7 @@ class Session:
         encoding: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
-        """The `measure` and `value` rows of "lexsub", "similarity", "pseudo-words" or "senses"."""
+        """The `measure` and `value` rows of a task: lexsub, similarity, pseudo-words, senses or change."""
         from parvec.evaluate.evaluation import Evaluation
         from parvec.evaluate.tasks import OWN_SETTINGS, TASKS, evaluate
 

@@ -107,7 +107,9 @@ def paraphrase(
 
 
 @click.command()
-@click.argument("task", type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses"]))
+@click.argument(
+    "task", type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses", "change"])
+)
 @click.argument("data")
 @options.store
 @options.method

@@ -22,7 +22,7 @@ from parvec.errors import ParvecError, at
 from parvec.output.destination import checked
 from parvec.output.formats import check_format, write_rows
 from parvec.output.rows import Rows
-from parvec.progress import counted, log
+from parvec.progress import Progress, counted, log
 from parvec.query.plan import Plan
 from parvec.query.ranking import Ranking, lines_behind
 from parvec.query.scanner import Piece, bind, unquote
@@ -180,6 +180,14 @@ class Engine:
             with self.explained(sql := render(plan.query), statement.sql):
                 self.database.load()
                 self.database.connection.sql(sql).columns  # noqa: B018
+        if plan.then:
+            with (
+                self.explained(sql := render(plan.query), statement.sql),
+                Progress("Screening words"),
+            ):
+                self.database.load()
+                found = self.database.frame(sql)
+            plan = plan.then(found)
         with self.explained():
             self._prepare(plan)
         if statement.explain:
@@ -195,16 +203,16 @@ class Engine:
         return Answer(None, plan.query, plan.ranking)
 
     def _prepare(self, plan: Plan) -> None:
-        listed = []
-        if plan.vectors_of:
-            self.database.load()
-            listed = [word for (word,) in self.database.rows(render(plan.vectors_of))]
-        self.stock.ensure_vectors([*plan.vectors, *listed])
+        self.stock.ensure_vectors(plan.vectors)
         for draw in plan.drawn:
             if draw.senses:
                 self.senses.ensure(draw.senses, draw.lines)
             else:
                 self.stock.ensure_drawn(draw.targets, render(draw.lines))
+        if plan.grouping:
+            from parvec.learning.side_senses import hold_senses
+
+            hold_senses(self.database, render(plan.grouping.lines), plan.grouping.table)
 
     def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
         with self.explained(typed=typed):
@@ -219,10 +227,13 @@ class Engine:
                 listing = self.database.frame(sql)
                 note_senses(self.database, plan.lists_senses, listing)
                 return Rows.of(listing)
-            if not plan.has_buckets:
+            if not (plan.has_buckets or plan.has_verdicts):
                 return self._streamed(self.database.connection.sql(sql), sql, typed)
             table = self.database.table(sql)
-        notes.warn_of_thin(pl.DataFrame(table))
+        if plan.has_buckets:
+            notes.warn_of_thin(pl.DataFrame(table))
+        else:
+            notes.note_verdicts(pl.DataFrame(table))
         return Rows.of(table)
 
 

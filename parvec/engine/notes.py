@@ -7,10 +7,10 @@ from parvec.progress import counted, log, some_of
 from parvec.query import lines
 from parvec.query.plan import Basis
 from parvec.query.sql import render
+from parvec.schema.lines import FEW_CONTEXTS
 from parvec.schema.scripts import is_core
 from parvec.store.database import Database
 
-FEW_CONTEXTS = 20
 THIN_DOCUMENTS = 3
 
 
@@ -40,3 +40,8 @@ def warn_of_thin(buckets: pl.DataFrame) -> None:
             THIN_DOCUMENTS,
             some_of([str(bucket) for bucket in thin["bucket"]]),
         )
+
+
+def note_verdicts(words: pl.DataFrame) -> None:
+    if words["changed"].count() and not words["changed"].any():
+        log.info("no word has changed beyond chance; any split would give rows like these")

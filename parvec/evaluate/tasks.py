@@ -6,6 +6,7 @@ import polars as pl
 
 from parvec.errors import ParvecError, UsageError
 from parvec.evaluate.evaluation import Evaluation, Measures
+from parvec.evaluate.run_change import CHANGE_SETTINGS, run_change
 from parvec.evaluate.run_lexsub import run_lexsub
 from parvec.evaluate.run_pseudo_words import run_pseudo_words
 from parvec.evaluate.run_senses import SENSE_SETTINGS, run_senses
@@ -17,9 +18,10 @@ TASKS: dict[str, Callable[[Evaluation], Measures]] = {
     "similarity": run_similarity,
     "pseudo-words": run_pseudo_words,
     "senses": run_senses,
+    "change": run_change,
 }
 # The tasks that use no ranking method, with the settings that they take.
-OWN_SETTINGS = {"senses": SENSE_SETTINGS}
+OWN_SETTINGS = {"senses": SENSE_SETTINGS, "change": CHANGE_SETTINGS}
 
 
 def evaluate(task: str, run: Evaluation) -> pl.DataFrame:

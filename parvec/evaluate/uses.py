@@ -98,6 +98,19 @@ def _dwug_senses(data: Source, word: str) -> dict[str, str]:
     return {name: sense.strip() for _, (name, sense) in rows}
 
 
+def read_graded_change(data: Source) -> dict[str, float]:
+    """How far people's senses of each word differ between the two periods of a DWUG folder."""
+    paths = sorted(data.path.glob("**/stats/opt/stats_groupings.*"))
+    if not paths:
+        hint = "a folder of DWUG holds stats/opt/stats_groupings.csv or .tsv"
+        raise data.error("found no graded change", hint=hint)
+    source, graded = _within(data, paths[0]), {}
+    for line, (name, value) in _tab_rows(source, "lemma", "change_graded"):
+        if value.strip().lower() not in ("", "nan"):
+            graded[unicodedata.normalize("NFC", name)] = parse_number(source, value, line)
+    return graded
+
+
 def _tab_rows(source: Source, *columns: str) -> Iterator[tuple[int, list[str]]]:
     """Some columns of a DWUG file. Spaces are kept, since offsets count them."""
     rows = ((number, line.split("\t")) for number, line in source.lines() if line.strip())

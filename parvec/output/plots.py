@@ -2,17 +2,22 @@
 
 import textwrap
 import warnings
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from parvec.errors import ParvecError, require
 from parvec.escapes import visible
 from parvec.output.rows import Rows
+from parvec.progress import counted
+from parvec.schema.lines import FEW_CONTEXTS
 
-_MOST_BARS = 60
-_INK, _FAINT = "#1f6f8b", "#9aa5ab"
+_MOST_BARS, _MOST_LABELS = 60, 12
+_INK, _PALE, _FAINT = "#1f6f8b", "#c3d5dc", "#9aa5ab"
 
 
 def draw(rows: Rows, path: Path) -> None:
@@ -38,21 +43,58 @@ def _label(value: Any) -> str:
     return visible(str(value))[:70]
 
 
-def _bars(
-    figure: Any, labels: list[str], values: pl.Series, notes: list[str] | None = None
-) -> None:
+class _Look(NamedTuple):
+    """How a bar says what it is worth."""
+
+    meaning: str
+    style: dict[str, Any]
+
+
+_FIRM = _Look("", {"facecolor": _INK})
+_THIN = _Look(
+    "too few lines or documents", {"facecolor": "white", "edgecolor": _FAINT, "hatch": "///"}
+)
+_VERDICTS = {
+    True: _FIRM._replace(meaning="changed"),
+    False: _Look("small, or within chance", {"facecolor": _PALE}),
+    None: _THIN,
+}
+
+
+def _dress(bars: Any, looks: Sequence[_Look]) -> None:
+    for bar, look in zip(bars, looks, strict=False):
+        bar.set(**look.style)
+
+
+def _legend(figure: Any, looks: Sequence[_Look], others: Sequence[Any] = ()) -> None:
+    """Below the axes, where it can hide nothing."""
+    from matplotlib.patches import Patch
+
+    styles = {look.meaning: look.style for look in looks if look.meaning}
+    handles = [*others, *(Patch(label=meaning, **styles[meaning]) for meaning in sorted(styles))]
+    if handles:
+        columns = 2 if max(len(str(handle.get_label())) for handle in handles) > 30 else 4
+        figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False)
+
+
+def _bars(figure: Any, labels: list[str], values: pl.Series) -> tuple[Any, Any]:
+    """The axes, and the bars in them."""
     labels, values = labels[:_MOST_BARS], values[:_MOST_BARS].cast(pl.Float64)
-    figure.set_figheight(1.5 + 0.3 * len(labels))
+    figure.set_figheight(1.8 + 0.3 * len(labels))
     axes = figure.subplots()
     known = values.drop_nulls().to_list() or [0]
     floor = 0 if min(known) >= 0 else min(known) - 0.2 * (max(known) - min(known)) - 0.1
     bars = axes.barh(range(len(labels)), values.fill_null(floor) - floor, left=floor, color=_INK)
     axes.set_yticks(range(len(labels)), labels)
-    axes.invert_yaxis()
+    axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.set_xlabel(values.name)
-    if notes:
-        axes.bar_label(bars, notes[:_MOST_BARS], padding=4, fontsize=8)
-        axes.set_xlim(right=floor + 2 * (max(known) - floor) + 1e-9)
+    return axes, bars
+
+
+def _beside(axes: Any, notes: Sequence[str]) -> None:
+    """A note for each bar, in a column to the right of the axes."""
+    for place, note in enumerate(notes[:_MOST_BARS]):
+        axes.text(1.02, place, note, transform=axes.get_yaxis_transform(), va="center", fontsize=8)
 
 
 def _words(figure: Any, frame: pl.DataFrame) -> None:
@@ -64,68 +106,95 @@ def _first(words: str | None, count: int) -> str:
 
 
 def _changes(figure: Any, frame: pl.DataFrame) -> None:
-    notes = [
-        f"{_first(lost, 3)} → {_first(gained, 3)}"
-        for lost, gained in frame.select("lost", "gained").rows()
-    ]
-    _bars(figure, list(map(_label, frame["word"])), frame["score"], notes)
+    axes, bars = _bars(figure, list(map(_label, frame["written"])), frame["change"])
+    _dress(bars, looks := [_VERDICTS[changed] for changed in frame["changed"]])
+    rows = frame.select("contexts", "lost", "gained").rows()
+    _beside(axes, [f"{counted(n, 'line')}: {_first(a, 3)} → {_first(b, 3)}" for n, a, b in rows])
+    _legend(figure, looks)
 
 
 def _senses(figure: Any, frame: pl.DataFrame) -> None:
     names = [
-        f"{sense}: {_first(words, 4)}" for sense, words in frame.select("sense", "words").rows()
+        _first(words, 4) if sense is None else f"{sense}: {_first(words, 4)}"
+        for sense, words in frame.select("sense", "words").rows()
     ]
-    if "bucket" not in frame.columns:
-        _bars(figure, names, frame["share"])
+    if "bucket" in frame.columns:
+        _senses_by_bucket(figure, frame.with_columns(name=pl.Series(names)))
         return
-    frame = frame.with_columns(
-        bucket=pl.Series(map(_label, frame["bucket"])), name=pl.Series(names)
+    axes, bars = _bars(figure, names, frame["share"])
+    if "contexts" not in frame.columns:  # the shares of one sentence, or latent senses
+        return
+    frame = frame.head(_MOST_BARS)
+    is_thin = frame["contexts"].sum() < FEW_CONTEXTS
+    _dress(bars, looks := [_THIN if is_thin or narrow else _FIRM for narrow in frame["narrow"]])
+    intervals = axes.hlines(
+        range(len(frame)), frame["low"], frame["high"], color="black", label="95% interval"
     )
-    buckets = frame["bucket"].unique(maintain_order=True).to_list()
-    axes, bottom = figure.subplots(), pl.Series([0.0] * len(buckets))
-    for (name,), group in frame.sort("sense").group_by("name", maintain_order=True):
-        shares = dict(group.select("bucket", "share").rows())
-        heights = pl.Series([shares.get(bucket, 0.0) for bucket in buckets])
-        axes.bar(range(len(buckets)), heights, bottom=bottom, label=name)
-        bottom += heights
+    rows = frame.select("contexts", "documents").rows()
+    _beside(axes, [f"{counted(n, 'line')} in {counted(d, 'document')}" for n, d in rows])
+    _legend(figure, looks, [intervals])
+
+
+def _senses_by_bucket(figure: Any, frame: pl.DataFrame) -> None:
+    from matplotlib.patches import Patch
+
+    frame = frame.with_columns(place=pl.struct("bucket").rle_id())
+    buckets = frame.group_by("place", maintain_order=True).agg(
+        pl.first("bucket"),
+        pl.sum("contexts"),
+        is_thin=(pl.sum("contexts") < FEW_CONTEXTS) | pl.col("narrow").all(),
+    )
+    axes, bottoms, handles = figure.subplots(), np.zeros(len(buckets)), []
+    for turn, (_, rows) in enumerate(frame.sort("sense").group_by("name", maintain_order=True)):
+        places, shares = rows["place"].to_numpy(), rows["share"].to_numpy()
+        bars = axes.bar(places, shares, bottom=bottoms[places], color=f"C{turn}")
+        for bar in compress(bars, buckets["is_thin"].gather(places)):
+            bar.set(alpha=0.3, hatch="///", edgecolor="white")
+        bottoms[places] += shares
+        handles.append(Patch(facecolor=f"C{turn}", label=rows["name"][0]))
     _bucket_ticks(axes, buckets)
-    axes.set_ylabel("share")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    axes.set(ylabel="share", xlim=(-1, len(buckets)))
+    _legend(figure, [_THIN] if buckets["is_thin"].any() else [], handles)
 
 
 def _change(figure: Any, frame: pl.DataFrame) -> None:
-    above, below = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    places = range(len(frame))
-    above.plot(
-        places, frame["noise"].to_numpy(), "--", color=_FAINT, label="noise: documents shuffled"
-    )
-    above.plot(places, frame["distance"].to_numpy(), "o-", color=_INK, label="distance")
-    if len(frame) <= 12:
-        for place, (distance, gained) in enumerate(frame.select("distance", "gained").rows()):
-            if distance is not None:
-                words = _first(gained, 3).replace(", ", "\n")
-                above.annotate(
-                    words,
-                    (place, distance),
-                    (0, 8),
-                    textcoords="offset points",
-                    ha="center",
-                    fontsize=8,
-                )
-    above.margins(x=0.08, y=0.3)
-    above.set_ylabel("Jensen-Shannon distance")
-    above.legend(frameon=False, loc="lower left", ncols=2)
-    below.bar(places, frame["per_million"].fill_null(0), color=_FAINT, width=0.5)
-    below.set_ylabel("per million")
-    _bucket_ticks(below, list(map(_label, frame["bucket"])))
+    figure.set_figheight(6.5)
+    above, middle, below = figure.subplots(3, sharex=True, height_ratios=[5, 3, 2])
+    places = np.arange(len(frame))
+    bars = above.bar(places, frame["change"].fill_null(0), width=0.6)
+    _dress(bars, looks := [_VERDICTS[changed] for changed in frame["changed"]])
+    if len(frame) <= _MOST_LABELS:
+        gains = frame.select(pl.when("changed").then("gained")).to_series()
+        words = [_first(gained, 3).replace(", ", "\n") for gained in gains]
+        above.bar_label(bars, words, padding=3, fontsize=8)
+    above.set(ylabel="change", ylim=(0, 1.4 * max(0.3, *frame["change"].fill_null(0))))
+
+    distances = frame["distance"].to_numpy()
+    curves = [
+        *middle.plot(places, distances, "o-", color=_INK, label="distance of substitutes"),
+        *middle.plot(places, frame["noise"].to_numpy(), "_--", color=_FAINT, label="its noise"),
+    ]
+    thin = frame["changed"].is_null().to_numpy()
+    middle.plot(places[thin], distances[thin], "o", color=_INK, markerfacecolor="white")
+    middle.set_ylabel("Jensen-Shannon distance", fontsize=8)
+    middle.set_ylim(0, 1.05)
+    below.bar(places, frame["per_million"].fill_null(0), color=_FAINT, width=0.6)
+    below.set_ylabel("per million", fontsize=8)
+    _bucket_ticks(below, frame)
+    figure.align_ylabels()
+    _legend(figure, looks, curves)
 
 
-def _bucket_ticks(axes: Any, labels: list[str]) -> None:
-    step = len(labels) // 40 + 1
-    crowded = sum(map(len, labels[::step])) > 70
+def _bucket_ticks(axes: Any, buckets: pl.DataFrame) -> None:
+    """Each `bucket`'s name, with the number of its `contexts`."""
+    step = len(buckets) // 30 + 1
+    pairs = [(_label(name), counted(n, "line")) for name, n in buckets["bucket", "contexts"].rows()]
+    crowded = len(pairs[::step]) * max(len(text) for pair in pairs for text in pair) > 90
+    labels = [f"{name} ({lines})" if crowded else f"{name}\n{lines}" for name, lines in pairs]
     axes.set_xticks(
         range(0, len(labels), step),
         labels[::step],
+        fontsize=9,
         rotation=45 * crowded,
         ha="right" if crowded else "center",
     )

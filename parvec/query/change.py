@@ -1,16 +1,14 @@
-"""Compiles the statements about change of meaning: CHANGE and CHANGES."""
+"""Compiles CHANGE."""
 
 from parvec.errors import ParvecError
-from parvec.query import lines, samples, user_sql
+from parvec.query import comparing, inventory, lines, samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, call, fill, limited, once, with_steps
-from parvec.query.syntax import Statement, Typed
+from parvec.query.sql import Sql, call, fill, once, with_steps
+from parvec.query.syntax import Statement
 from parvec.query.user_sql import Expression
 from parvec.query.words import only_target
-
-DEFAULT_TOP = 20
 
 
 def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
@@ -24,24 +22,29 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     reference = None
     if against not in ("rest", "previous"):
         against, reference = "reference", user_sql.read(statement.against, lookup)
-    sample = samples.draw(headword, ranker, lookup, where=where, by=by, reference=reference)
+    clauses = {"where": where, "by": by, "reference": reference}
+    drawn = samples.draw(headword, ranker, lookup, **clauses, at_least=inventory.USUAL_LINES)
+    sample = inventory.with_senses(drawn, ranker, lookup, only=statement.sense)
     labels = fill(
-        """SELECT context_id AS _context, document_id AS _document, bucket AS _bucket,
-            reference AS _reference, weight AS _stands_for FROM :rows""",
+        """SELECT context_id AS _context, _document, _author, bucket AS _bucket, reference AS _reference,
+            weight AS _stands_for, sense AS _sense, typicality AS _typicality
+        FROM :rows JOIN :authors ON _document = document_id""",
         rows=sample.rows,
+        authors=comparing.authors(statement, ranker, lookup),
     )
+    names = call("_sense_names", headword.argument, **ranker.chosen("k"))
+    shuffles = ranker.chosen("shuffles")
     query = fill(
-        """SELECT bucket, distance, noise, p, contexts, documents, 1e6 * _hits / _tokens AS per_million, gained, lost
-        FROM :change
-        JOIN (SELECT _bucket AS bucket, round(sum(_stands_for)) AS _hits FROM _labels GROUP BY _bucket) USING (bucket)
-        LEFT JOIN :sizes ON :matches ORDER BY bucket""",
-        change=call("_change", headword.argument, "_labels", against, **ranker.chosen("shuffles")),
+        f"""SELECT bucket, distance, noise, p, contexts, documents, 1e6 * _hits / _tokens AS per_million,
+            gained, lost, {comparing.VERDICT}
+        FROM :change LEFT JOIN :sizes ON :matches ORDER BY bucket""",
+        change=call("_change", headword.argument, "_labels", "_named", against, **shuffles),
         sizes=_sizes(by, where),
         matches=True if by.line_columns else fill("_sized = bucket"),
     )
+    comparing.note_trust(lookup)
     return Plan(
-        with_steps(query, _labels=once(labels)),
-        headword.targets,
+        with_steps(query, _labels=once(labels), _named=names),
         drawn=sample.draws,
         basis=sample.basis(),
         has_buckets=True,
@@ -56,39 +59,3 @@ def _sizes(by: Expression, where: Expression | None) -> Sql:
         by="all" if by.line_columns else by.sql,
         documents=lines.documents(by, where=where),
     )
-
-
-def changes(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
-    if not statement.between:
-        raise ParvecError(
-            "CHANGES needs two conditions",
-            "as in: CHANGES BETWEEN (year < 1900) AND (year >= 1950)",
-        )
-    earlier, later = (_about_documents(part, lookup) for part in statement.between)
-    where = _about_documents(statement.where, lookup) if statement.where else None
-    sides = fill(
-        """SELECT document_id AS _document, coalesce(CAST(:earlier AS BOOLEAN), FALSE) AS _earlier,
-            coalesce(CAST(:later AS BOOLEAN), FALSE) AS _later FROM :documents""",
-        earlier=earlier.sql,
-        later=later.sql,
-        documents=lines.documents(earlier, later, where=where),
-    )
-    fewest = ranker.chosen("min_contexts")
-    query = fill(
-        "SELECT * FROM :changes ORDER BY score DESC, word",
-        changes=call("_changes", "_sides", **fewest),
-    )
-    words = fill("SELECT _target FROM :words", words=call("_comparable", "_sides", **fewest))
-    return Plan(
-        with_steps(limited(query, statement.top or DEFAULT_TOP), _sides=once(sides)),
-        vectors_of=with_steps(words, _sides=once(sides.copy())),
-    )
-
-
-def _about_documents(part: Typed, lookup: Lookup) -> Expression:
-    condition = user_sql.expression(part, lookup)
-    if condition.line_columns:
-        raise ParvecError(
-            "CHANGES compares documents, so it sees only their metadata", span=part.span
-        )
-    return condition

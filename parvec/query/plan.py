@@ -1,7 +1,10 @@
 """What the compiler hands back: plain data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import polars as pl
 
 from parvec.query.question import Headword, Senses
 from parvec.query.ranking import Ranking
@@ -25,17 +28,27 @@ class Draw(NamedTuple):
     senses: Senses | None = None  # in which they must also be placed
 
 
+class Grouping(NamedTuple):
+    """Lines of many words, whose own senses are to be found and put in a temporary `table`."""
+
+    lines: Sql  # a query with a `_target` and a `_context`
+    table: str
+
+
 @dataclass(frozen=True)
 class Plan:
     """A query that runs as it is, and what must be done before and after it."""
 
     query: Sql
     vectors: list[str] = field(default_factory=list)  # targets that need their vectors
-    vectors_of: Sql | None = None  # a query that lists more of them
     drawn: list[Draw] = field(default_factory=list)
     basis: Basis | None = None
     ranking: Ranking | None = None  # the same question, for the engine to answer as it does many
     has_buckets: bool = False  # its rows count the `contexts` and `documents` of each `bucket`
     lists_senses: Senses | None = None  # its rows are these
+    has_verdicts: bool = False  # its rows say whether each has `changed`
+    grouping: Grouping | None = None
+    # If there is one, it makes the real plan from the rows of the query.
+    then: Callable[[pl.DataFrame], "Plan"] | None = None
     uses_method: bool = True
     uses_where: bool = True

@@ -77,8 +77,10 @@ def draw(
 
 
 def having_vectors(headword: Headword, found: Sql) -> Sql:
+    """Not through `_stored`, since DuckDB refuses a macro inside one of its own arguments."""
     return fill(
-        "SELECT * FROM :lines WHERE context_id IN (SELECT _context FROM _stored(:targets))",
+        """SELECT * FROM :lines
+        WHERE context_id IN (SELECT _context FROM _vectors WHERE _target IN (SELECT unnest(:targets)))""",
         lines=found,
         targets=headword.targets,
     )

@@ -134,6 +134,20 @@ SETTINGS = {
     "min_contexts": Definition(
         _number(1, 10**9, int), "CHANGES: the fewest contexts on each side", "CHANGES"
     ),
+    "screen": Definition(
+        _number(1, 10**9, int),
+        "CHANGES: how many words go on to the model",
+        "CHANGES without a list of words",
+    ),
+    "names": Definition(
+        _BOOLEAN, "CHANGES: names and numbers are compared too", "CHANGES without a list of words"
+    ),
+    "unit": Definition(
+        _Kind("the name of a metadata field", lambda text: text or None),
+        "CHANGE, CHANGES: documents that share this field count as one",
+        "CHANGE and CHANGES",
+        "'author'",
+    ),
 }
 
 LISTING = ("corpus_only", "opposites")  # of every method

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from parvec.errors import ParvecError
 from parvec.progress import log
-from parvec.query import change, contexts, senses, similarity, words
+from parvec.query import change, changes, contexts, senses, similarity, words
 from parvec.query.parser import parse
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
@@ -21,6 +21,7 @@ class Kind(NamedTuple):
     clauses: str  # separated by commas; every statement also takes INTO
     examples: tuple[str, ...]
     takes_targets: bool = True
+    may_list_words: bool = False  # before its clauses, though it needs no target
     own_settings: tuple[str, ...] = ()
     fixed_weights: bool = False  # it weighs vectors in one way, so takes only its own settings
 
@@ -81,18 +82,22 @@ STATEMENTS = {
     "CHANGE": Kind(
         change.change,
         "how the meaning of a word differs between groups of documents",
-        "BY, AGAINST, WHERE, WITH",
+        "BY, AGAINST, SENSE, WHERE, WITH",
         ("CHANGE power BY year // 50", "CHANGE power BY year // 50 AGAINST previous"),
-        own_settings=("shuffles", "contexts"),
+        own_settings=("shuffles", "contexts", "unit", "k"),
         fixed_weights=True,
     ),
     "CHANGES": Kind(
-        change.changes,
+        changes.changes,
         "the words whose meaning differs most between two groups of documents",
         "BETWEEN, TOP, WHERE, WITH",
-        ("CHANGES BETWEEN (year < 1900) AND (year >= 1950)",),
+        (
+            "CHANGES BETWEEN (year < 1900) AND (year >= 1950)",
+            "CHANGES power, state BETWEEN (year < 1900) AND (year >= 1950)",
+        ),
         takes_targets=False,
-        own_settings=("min_contexts",),
+        may_list_words=True,
+        own_settings=("min_contexts", "contexts", "screen", "names", "unit"),
         fixed_weights=True,
     ),
     "VECTORIZE": Kind(
@@ -104,7 +109,15 @@ VERBS = list(STATEMENTS)
 
 def parse_statement(text: str, verb: str) -> Statement:
     kind = STATEMENTS[verb]
-    return parse(text, verb, kind.takes_targets, kind.keywords, kind.examples[0])
+    try:
+        return parse(text, verb, kind.takes_targets, kind.keywords, kind.examples[0])
+    except ParvecError as without_list:
+        if not kind.may_list_words:
+            raise
+        try:
+            return parse(text, verb, True, kind.keywords, kind.examples[0])
+        except ParvecError as with_list:  # the reading that got further is the one that was meant
+            raise max(without_list, with_list, key=lambda error: error.span or ()) from None
 
 
 def compile_statement(statement: Statement, lookup: Lookup) -> Plan:
@@ -125,5 +138,6 @@ def compile_statement(statement: Statement, lookup: Lookup) -> Plan:
     if statement.where and not plan.uses_where:
         log.warning("WHERE has no effect here: it picks contexts, and %s uses none", ranker.name)
     if ranker.given:
-        warn_of_idle_settings(ranker, settings_in(plan.query), lookup)
+        later = {"contexts"} if plan.then else set()  # it is for the plan that follows
+        warn_of_idle_settings(ranker, settings_in(plan.query) | later, lookup)
     return plan

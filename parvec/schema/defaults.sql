@@ -36,6 +36,9 @@ SET VARIABLE _by_sentence = coalesce((getvariable('_manifest') ->> '$.model.deta
 SET VARIABLE _contexts = list_max((getvariable('_manifest') ->> '$.batches[*].contexts')::BIGINT[]);
 SET VARIABLE _shuffles = 199;
 SET VARIABLE _min_contexts = 20;
+SET VARIABLE _side_contexts = CASE WHEN getvariable('_sees_word') THEN 50 ELSE 200 END;
+SET VARIABLE _screen = CASE WHEN getvariable('_sees_word') THEN 50 ELSE 200 END;
+SET VARIABLE _names = false;
 
 -- Centroids are asked with the weights that they were trained with.
 SET VARIABLE _clusters = from_json(coalesce(getvariable('_manifest') -> '$.trained.clusters', '{"weights": "ppmi"}'),

@@ -2,3 +2,4 @@
 
 # In a statement, each hides a metadata field of its name, which `document.NAME` still reaches.
 LINE_COLUMNS = ("context_id", "score", "before", "target", "after", "lemma", "pos", "sentence_id")
+FEW_CONTEXTS = 20  # an answer that rests on fewer is marked as thin

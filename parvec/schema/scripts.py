@@ -12,7 +12,7 @@ CORE = ("constants", "views", "vectors", "equations", "paraphrase", "blend")
 TEXT = ("documents", "text", "sampling")
 FURTHER = (
     *(*TEXT, "similarity", "windows", "clusters", "latent"),
-    *("content", "likeness", "senses", "change", "pseudo_words"),
+    *("content", "likeness", "senses", "shifts", "screen", "change", "pseudo_words"),
 )
 
 VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")

@@ -70,3 +70,23 @@ def test_noise_is_the_mean_of_the_shuffles_alone(shared_db):
     row = shared_db.query("CHANGE mouse BY year >= 1900 WITH shuffles = 1").row(0, named=True)
     assert row["noise"] < row["distance"] / 2  # with the true deal in the mean, it could not be
     assert row["p"] == 1 / 2
+
+
+def test_a_change_is_told_with_its_senses_and_lines(shared_db):
+    late = shared_db.query("CHANGE mouse BY year >= 1900").row(1, named=True)
+    assert (late["changed"], late["change"]) == (True, pytest.approx(1))
+    assert "left" in late["gained_sense"] and late["gained_sense"].endswith("0% → 100%")
+    assert "Click the [mouse]" in late["gained_line"] and "ate the" in late["lost_line"]
+    steady = shared_db.query("CHANGE coach BY year >= 1900")
+    assert steady["changed"].to_list() == [False, False]
+    assert steady["gained_line"].null_count() == 2
+    assert shared_db.query("CHANGE coach BY year")["changed"].is_null().all()
+
+
+def test_gained_and_lost_have_function_words_only_for_one(shared_db):
+    def named(word):
+        rows = shared_db.query(f"CHANGE {word} BY president WITH shuffles = 1")
+        return set(", ".join([*rows["gained"], *rows["lost"]]).split(", "))
+
+    assert not named("coach") & {"the", "a", "to", "buses", "trains"}
+    assert named("at") & {"the", "to", "for", "in"}
