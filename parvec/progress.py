@@ -24,6 +24,7 @@ class Listener:
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_noting: ContextVar[bool] = ContextVar("noting", default=True)
 
 
 def current_listener() -> Listener | None:
@@ -39,8 +40,20 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """For questions that parvec asks itself. Warnings and progress still pass."""
+    token = _noting.set(False)
+    try:
+        yield
+    finally:
+        _noting.reset(token)
+
+
 class _Log(logging.LoggerAdapter[logging.Logger]):
     def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
+        if level == logging.INFO and not _noting.get():
+            return
         if level >= logging.INFO and (listener := current_listener()):
             listener.notes.append(str(msg) % args if args else str(msg))
         self.logger.log(level, msg, *args, **kwargs)

@@ -57,7 +57,10 @@ def run_senses(run: Evaluation) -> Measures:
             statement.settings = as_settings(settings)
             lines = store.engine.ask(statement).rows
             assert lines is not None
-            found[word] = lines.frame()["sense"].to_list()  # in the order of the uses
+            senses = dict(lines.frame().select("context_id", "sense").iter_rows())
+            own = zip(uses, store.context_ids, strict=True)
+            found[word] = [senses[context] for use, context in own if use.word == word]
+            assert len(senses) == len(found[word])
             progress.advance()
     run.save(
         [

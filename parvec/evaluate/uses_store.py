@@ -15,14 +15,16 @@ from parvec.evaluate.uses import Use
 from parvec.ingest.pipeline import add_text, commit_words
 from parvec.ingest.spool import spool_documents
 from parvec.jobs import Jobs
-from parvec.models.corpus import read_words
+from parvec.models.corpus import read_words, tokenizer_of
 from parvec.models.registry import kind_of
+from parvec.progress import without_notes
 from parvec.query.syntax import Target
 from parvec.store.database import Database
 from parvec.store.files import write_table
 from parvec.store.writer import Writer, writing
 from parvec.text.documents import Document, Passage, Token
 from parvec.text.files import Source
+from parvec.text.tokens import Tokenizer
 
 
 class UsesStore(NamedTuple):
@@ -37,10 +39,10 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
     engine.calls.model  # noqa: B018 - a store without one says so here
     words = dict.fromkeys(use.word for use in uses)
     tags = {word: f"word{number}of{len(words)}" for number, word in enumerate(words, 1)}
-    with TemporaryDirectory(prefix="parvec-") as name:
+    with TemporaryDirectory(prefix="parvec-") as name, without_notes():
         with writing(Path(name), create=True) as writer:
             _copy_model(engine.database, writer)
-            _add_uses(writer, uses, tags, kind_of(engine.database.manifest).contexts)
+            _add_uses(writer, uses, tags)
         own = Engine(Path(name), engine.device)
         with closing(own.database):
             ids = own.database.rows(
@@ -65,14 +67,33 @@ def _copy_model(database: Database, writer: Writer) -> None:
     writer.commit(replace(writer.manifest, text=manifest.text, model=manifest.model, files=files))
 
 
-def _add_uses(writer: Writer, uses: Sequence[Use], tags: dict[str, str], limit: int) -> None:
-    def document(use: Use) -> Document:
-        text, start, end = use.place
-        token = Token(text[start:end], start, end, tags[use.word])
-        return Document({"period": use.period}, [Passage(text, whole=True, tokens=[token])])
+def _tagged(uses: Sequence[Use], tags: dict[str, str], tokenizer: Tokenizer) -> list[list[Token]]:
+    """For each use, its own token, and any other that would count for some use's lemma if untagged."""
+    written = [text[start:end] for text, start, end in (use.place for use in uses)]
+    forms = set(map(tokenizer.word, written))
+    tagged = [
+        [Token(own, *use.place[1:], tags[use.word])] for use, own in zip(uses, written, strict=True)
+    ]
+    tokens = tokenizer.split_all(pl.Series([use.place.text for use in uses]))
+    for index, form, start, end in tokens.select("sentence", "form", "start", "end").iter_rows():
+        place, word = uses[index].place, tokenizer.word(form)
+        if word in forms and (end <= place.start or start >= place.end):
+            tagged[index].append(Token(form, start, end, word))
+    return [sorted(some, key=lambda token: token.start) for some in tagged]
 
+
+def _add_uses(writer: Writer, uses: Sequence[Use], tags: dict[str, str]) -> None:
+    def document(use: Use, tokens: list[Token]) -> Document:
+        return Document(
+            {"period": use.period}, [Passage(use.place.text, whole=True, tokens=tokens)]
+        )
+
+    # Questions draw the lines that they need; a slow model is spared a sample of the others.
+    kind = kind_of(writer.manifest)
+    limit = 1 if kind.sees_word else kind.contexts
+    tagged = _tagged(uses, tags, tokenizer_of(writer.manifest))
     jobs, rules = Jobs(1), writer.manifest.text.rules
-    inputs = [(Source.of("uses"), map(document, uses))]
+    inputs = [(Source.of("uses"), map(document, uses, tagged))]
     spool = spool_documents(inputs, writer.scratch, jobs.share, rules)
     manifest, _ = add_text(writer, writer.manifest, spool, limit, jobs, keep_duplicates=True)
     assert manifest is not None
