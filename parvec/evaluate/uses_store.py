@@ -56,7 +56,7 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
 def _copy_model(database: Database, writer: Writer) -> None:
     """The model's words keep their priors and lemmas, but have not yet occurred."""
     manifest = database.manifest
-    files = manifest.of("fillers", "index", "kenlm", "norms")
+    files = manifest.of("fillers", "index", "kenlm", "norms", "spellings")
     for file in files:
         shutil.copyfile(database.path(file), writer.scratch / file.name)
     words = read_words(database.path(manifest.of("words")[0]))

@@ -82,7 +82,7 @@ SETTINGS = {
         _WEIGHT, "masked models: the weight of fit with the word hidden", _BLEND
     ),
     "echo_weight": Definition(
-        _WEIGHT, "masked models: the same, after a copy of the sentence", _BLEND
+        _WEIGHT, "masked models: the same, as an alternative to the word", _BLEND
     ),
     "likeness_weight": Definition(
         _WEIGHT, "masked models: the weight of nearness to the target", _BLEND

@@ -21,8 +21,8 @@ SET VARIABLE _sharpen = CASE WHEN getvariable('_sees_word') THEN 2 ELSE 0.75 END
 SET VARIABLE _include_query = true;
 
 SET VARIABLE _corpus_weight = 0.5;
-SET VARIABLE _masked_weight = 0.75;
-SET VARIABLE _echo_weight = 0.25;
+SET VARIABLE _masked_weight = 0.45;
+SET VARIABLE _echo_weight = 0.7;
 SET VARIABLE _likeness_weight = 4;
 SET VARIABLE _closeness_weight = 30;
 

@@ -59,6 +59,8 @@ SCHEMAS: dict[str, pa.Schema] = {
     "fillers": pa.schema(
         {"filler": _small, "word": _text, "logprior": pa.float64(), "lemma": _text}
     ),
+    # Only with a masked model: the pieces of each of its words.
+    "spellings": pa.schema({"word": _text, "pieces": pa.list_(_small)}),
     "vectors": pa.schema(
         {
             "target": _text,
@@ -99,4 +101,4 @@ FROM_VECTORS = ("vectors", "states", "extras", "clusters", "senses")
 # Sorted by target, with each file's range of targets in the manifest.
 BY_TARGET = ("vectors", "states")
 # Files of a language model, which SQL never reads.
-MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "norms")
+MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "norms", "spellings")

@@ -187,6 +187,11 @@ def in_dictionary(word: str, language: str) -> bool:
     return len(word) > 4 and _is_listed(word, language)
 
 
+def lacks_capital(word: str, language: str) -> bool:
+    """Whether a word is written small, and the dictionary has it only with a capital."""
+    return word[0].islower() and _looked_up(word, language)[0].isupper()
+
+
 def inflected_like(lemma: str, model: str, pos: str | None, language: str) -> str:
     """A lemma in the form that the word `model` has; for English only."""
     if language != "en" or pos is None:

@@ -1,7 +1,6 @@
 """How well each word suits a slot and keeps its meaning: the model's terms of the blend."""
 
-from collections import ChainMap, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,14 +8,18 @@ import numpy as np
 import polars as pl
 
 from parvec.models.arrays import Array
+from parvec.models.masked.blanks import Blank, Blanks, Spelling
+from parvec.models.masked.closeness import Closeness
 from parvec.models.masked.cuts import LONGEST_SLOT, Cut
-from parvec.models.masked.engine import Engine, Fork, Passage, Reading
-from parvec.models.masked.words import Words, best
+from parvec.models.masked.engine import Engine
+from parvec.models.masked.words import PIECE_BONUS, Words, best
 from parvec.models.protocol import Wish
 from parvec.text.lemmas import inflections
 from parvec.text.tokens import Tokenizer
 
-_SHORTLIST = 40
+_SHORTLIST = 40  # words of one piece
+# A longer word is tried if it is among so many of all that fit the slot, and of those that are long.
+_FITTING, _LONG_SHORTLIST = 100, 30
 _OWN_FORMS = 20  # more than a target has
 _LEAST_SHARE = 0.001  # as in the macro `blend`
 
@@ -25,10 +28,10 @@ class _Terms(NamedTuple):
     """For each of some words."""
 
     masked: Array  # its log probability with the slot masked
-    echo: Array  # the same after an unmasked copy of the sentence
+    echo: Array  # the same as an alternative to the target
     likeness: Array  # the cosine of its output embedding to the target's
 
-    def scores(self, wish: Wish, closeness: Array) -> Array:
+    def scores(self, wish: Wish, closeness: Array | float) -> Array:
         """All of the blend but the corpus's term. They only choose the words that SQL scores."""
         found: Array = (
             wish.masked_weight * self.masked
@@ -43,30 +46,38 @@ class _Terms(NamedTuple):
         return self.scores(wish, 0.58 * self.likeness + 0.015 * self.echo)
 
 
+class _Read(NamedTuple):
+    """What is found once for a slot."""
+
+    blanks: Blanks
+    closeness: Closeness
+    direction: Array  # the target's
+    short: _Terms  # of the words of one piece
+
+
 class Fitter:
     def __init__(self, engine: Engine, words: Words, tokenizer: Tokenizer) -> None:
-        self._engine, self._words, self._tokenizer = engine, words, tokenizer
-        lowest = engine.depth // 3 + 1
-        self._layers = range(lowest, max(lowest, 2 * engine.depth // 3) + 1)  # the middle third
+        self._engine, self._words, self._language = engine, words, tokenizer.language
         # A slot is often asked about again at once, with other candidates or weights.
         self._read = lru_cache(maxsize=2)(self._read_anew)
 
     def fits(self, cut: Cut, target: str, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
-        """`closeness` is found for the candidates or else for a shortlist, and the other words get
-        the least of those values.
+        """`closeness` is found for the candidates or else for a shortlist. The other words of one
+        piece get the least of those values, and the other long words are left out.
         """
-        trunk, terms = self._read(cut)
-        words, longer = self._words.vocabulary, self._longer(cut, candidates)
-        ids = ChainMap({word: i for i, word in enumerate(longer, len(words))}, self._words.ids)
-        if longer:
-            words = pl.concat([words, pl.Series(list(longer))])
-            terms = _Terms(*np.hstack([terms, np.array(list(longer.values()), np.float32).T]))
+        read, vocabulary = self._read(cut), self._words.vocabulary
         if candidates:
-            chosen = self._with_best_forms(candidates, ids, terms.promise(wish))
+            short, long = self._given(candidates, read.short.promise(wish))
         else:
-            chosen = best(terms.promise(wish), _SHORTLIST).tolist()
-        found = self._closeness(trunk, cut, target, words.gather(chosen).to_list())
-        closeness = np.full(len(words), found.min(initial=1))
+            short, long = best(read.short.promise(wish), _SHORTLIST).tolist(), self._likely(read)
+        words = pl.concat([vocabulary[: self._words.short], pl.Series(list(long), dtype=pl.String)])
+        terms = _Terms(*np.hstack([read.short, self._long_terms(read, list(long.values()))]))
+        chosen = [*short, *range(self._words.short, len(words))]
+        spellings = [*map(self._words.pieces_of, short), *long.values()]
+        if target.istitle():  # then so would be the word in its place
+            spellings = [self._spelt(word.capitalize()) for word in words.gather(chosen)]
+        found = read.closeness.of(spellings)
+        closeness = np.full(len(words), found.min(initial=1), np.float32)
         closeness[chosen] = found
         fits = pl.DataFrame({"word": words, **terms._asdict(), "closeness": closeness})
         if wish.top is None:
@@ -76,80 +87,66 @@ class Fitter:
         hopeful[chosen] = True
         return fits.filter(hopeful)
 
-    def _read_anew(self, cut: Cut) -> tuple[Reading, _Terms]:
-        """The trunk that words branch from, and the terms of the model's own words."""
-        engine, pieces = self._engine, self._engine.pieces
-        (trunk,) = engine.read([Passage(cut.enclosed(pieces).pieces)], self._layers)
-        blanks = cut.filled((pieces.mask,)), cut.echoed(pieces.mask)
-        readings = engine.read([blank.enclosed(pieces).passage() for blank in blanks])
-        vectors = [*(reading.final[0] for reading in readings), self._words.direction(cut.word)]
-        masked, echo, alike = engine.products(np.array(vectors))
-        logprobs = self._words.logprobs
-        return trunk, _Terms(logprobs(masked), logprobs(echo), self._words.cosines(alike))
+    def _read_anew(self, cut: Cut) -> _Read:
+        engine, words = self._engine, self._words
+        blanks, direction = Blanks(engine, words, cut, self._language), words.direction(cut.word)
+        blanks.ask(words.spelt)
+        masked, echo = (words.logprobs(b.products[1][0]) for b in (blanks.masked, blanks.echo))
+        likeness = words.cosines(engine.products(direction[None])[0])
+        return _Read(blanks, Closeness(engine, cut), direction, _Terms(masked, echo, likeness))
 
-    def _with_best_forms(
-        self, candidates: Sequence[str], ids: Mapping[str, int], promise: Array
-    ) -> list[int]:
-        """The candidates, and for AS LEMMAS each one's most promising form."""
-        chosen = [ids[word] for word in candidates if word in ids]
-        for word in candidates:
-            forms = sorted(inflections(word, None, self._tokenizer.language))
-            if known := [ids[form] for form in forms if form in ids]:
+    def _likely(self, read: _Read) -> dict[str, Spelling]:
+        """The long words that are worth a closer look."""
+        words = self._words
+
+        def roughly(blank: Blank, short: Array) -> Array:
+            long = (
+                words.joint_logprobs(blank.products[length], spelt) + PIECE_BONUS * (length - 1)
+                for length, spelt in words.spelt.items()
+                if length > 1
+            )
+            return np.concatenate([short, *long])
+
+        blanks, short = read.blanks, read.short
+        fit = roughly(blanks.masked, short.masked) + 2 * roughly(blanks.echo, short.echo)
+        likely = [i for i in best(fit, _FITTING).tolist() if i >= words.short][:_LONG_SHORTLIST]
+        return {words.vocabulary[i]: words.pieces_of(i) for i in likely}
+
+    def _given(
+        self, candidates: Sequence[str], promise: Array
+    ) -> tuple[list[int], dict[str, Spelling]]:
+        """The candidates of one piece, with each one's most promising form for AS LEMMAS; and the
+        longer ones, whether the store has them or not.
+        """
+        forms = [sorted(inflections(word, None, self._language)) for word in candidates]
+        ids = self._words.find([form for some in forms for form in some])
+        short = {word: i for word, i in ids.items() if i < self._words.short}
+        chosen = [short[word] for word in candidates if word in short]
+        for some in forms:
+            if known := [short[form] for form in some if form in short]:
                 chosen.append(known[promise[known].argmax()])
-        return list(dict.fromkeys(chosen))
+        long = {
+            word: self._words.pieces_of(ids[word]) if word in ids else self._spelt(word)
+            for word in candidates
+            if word not in short
+        }
+        return list(dict.fromkeys(chosen)), long
 
-    def _closeness(self, trunk: Reading, cut: Cut, target: str, words: list[str]) -> Array:
-        """The cosine of each word's states to the target's, when it is put in the slot.
-
-        States all point much the same way, so the mean of the surrounding ones is subtracted first.
-        """
-        if not words:
-            return np.empty(0, np.float32)
+    def _spelt(self, word: str) -> Spelling:
         pieces = self._engine.pieces
-        _, start, end = cut.enclosed(pieces)
-        # Where the target has a capital, so would the word in its place.
-        written = (word.capitalize() if target.istitle() else word for word in words)
-        fork = Fork(trunk, start, end, start)
-        room = min(LONGEST_SLOT, self._engine.window - len(trunk.pieces))
-        branches = [Passage(pieces.of(word)[:room] or (pieces.mask,), (), fork) for word in written]
-        tried = np.array([b.states.mean(axis=1) for b in self._engine.read(branches, self._layers)])
-        text = trunk.states[:, len(pieces.opening) :][:, : len(cut.pieces)]
-        around = np.delete(text, np.s_[cut.start : cut.end], axis=1)
-        centre = around.sum(axis=1) / max(around.shape[1], 1)
-        own = trunk.states[:, start:end].mean(axis=1)
-        cosines: Array = (_unit(tried - centre) * _unit(own - centre)).sum(axis=2).mean(axis=1)
-        return cosines
+        return pieces.of(word)[: min(LONGEST_SLOT, self._engine.window // 4)] or (pieces.mask,)
 
-    def _longer(self, cut: Cut, candidates: Sequence[str]) -> dict[str, tuple[float, ...]]:
-        """The terms of the candidates that are not words of the model.
-
-        One of n pieces is scored in a slot of n masks, by the mean over all of its pieces.
-        """
-        engine, pieces = self._engine, self._engine.pieces
-        by_length: dict[int, dict[str, tuple[int, ...]]] = defaultdict(dict)
-        room = min(LONGEST_SLOT, engine.window // 4)
-        for word in candidates:
-            if word not in self._words.ids and (own := pieces.of(word)[:room]):
-                by_length[len(own)][word] = own
-        blanks = [cut.filled((pieces.mask,) * n).enclosed(pieces).passage() for n in by_length]
-        found: dict[str, tuple[float, ...]] = {}
-        for group, blank in zip(by_length.values(), engine.read(blanks), strict=True):
-            logits = engine.products(blank.final) + engine.outputs.bias
-            logits -= logits.max(axis=1, keepdims=True)
-            logprobs = logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
-            for word, own in group.items():
-                fit = logprobs[range(len(own)), own].mean()
-                likeness = float(self._words.direction(own) @ self._words.direction(cut.word))
-                found[word] = fit, fit, likeness
-        return found
+    def _long_terms(self, read: _Read, spellings: list[Spelling]) -> _Terms:
+        blanks = read.blanks
+        likeness = [self._words.direction(spelling) @ read.direction for spelling in spellings]
+        return _Terms(
+            blanks.independent(blanks.masked, spellings),
+            blanks.chained(blanks.echo, spellings),
+            np.array(likeness, np.float32),
+        )
 
 
 def _least_hopeful(scores: Array, top: int, corpus_weight: float) -> float:
     """The least score from which the corpus's term could lift a word among the `top` best."""
     reach = abs(corpus_weight) * np.log1p(1 / _LEAST_SHARE)
     return float(scores[best(scores, top + _OWN_FORMS)[-1]] - reach)
-
-
-def _unit(vectors: Array) -> Array:
-    found: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
-    return found

@@ -11,6 +11,7 @@ from parvec.models.kind import ModelKind
 from parvec.models.masked.coverage import check_language
 from parvec.models.masked.recipe import Recipe
 from parvec.models.protocol import LanguageModel
+from parvec.store.files import read_frame, write_table
 from parvec.store.manifest import File, Model
 from parvec.text.files import Source
 
@@ -42,30 +43,42 @@ class Masked(ModelKind):
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
         from parvec.models.masked.norms import Norms
-        from parvec.models.masked.words import masked_vocabulary
+        from parvec.models.masked.vocabulary import choose_spellings
 
         check_language(str(self.model.name), corpus, self._engine.words.values())
         # In a large corpus, almost any fragment turns up once or twice as a slip.
         common = corpus.counts.filter(pl.col("count") >= usual_min_count(corpus.manifest.tokens))
-        words = masked_vocabulary(self._engine, tokenizer_of(corpus.manifest), set(common["word"]))
-        if words.is_empty():
+        spellings = choose_spellings(self._engine, tokenizer_of(corpus.manifest), common)
+        if not (spellings["pieces"].list.len() == 1).any():
             raise ParvecError(
                 f"{self.model.name} has no word that the corpus or its language has",
                 "name a model of that language: parvec ingest --retrain --lm MODEL",
             )
         layer = Recipe.of(self.model.details).state_layer
         assert layer is not None
-        return words, [Norms.measured(self._engine, layer, corpus.sentences).write(corpus.scratch)]
+        files = [
+            write_table(corpus.scratch, "spellings", [spellings.to_arrow()]),
+            Norms.measured(self._engine, layer, corpus.sentences).write(corpus.scratch),
+        ]
+        return spellings["word"].unique(maintain_order=True), files
 
     def load(self, stored: Stored) -> LanguageModel:
         from parvec.models.masked.loading import load
         from parvec.models.masked.model import MaskedModel
         from parvec.models.masked.norms import Norms
+        from parvec.models.masked.vocabulary import spellings_of_format_1
+        from parvec.models.masked.words import Words
 
         recipe, name = Recipe.of(self.model.details), str(self.model.name)
         engine = load(name, self.model.revision, recipe.engine, self.device, exact=True).engine
         norms = Norms.read(stored.path("norms")) if stored.manifest.of("norms") else None
-        return MaskedModel(engine, recipe, stored.vocabulary, tokenizer_of(stored.manifest), norms)
+        tokenizer = tokenizer_of(stored.manifest)
+        if recipe.reprised:
+            spellings = read_frame(stored.path("spellings"))
+        else:
+            spellings = spellings_of_format_1(engine, tokenizer, stored.vocabulary)
+        words = Words(engine, stored.vocabulary, spellings)
+        return MaskedModel(engine, recipe, words, tokenizer, norms)
 
     def describe(self) -> str:
         engine = Recipe.of(self.model.details).engine or "float32"

@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from parvec.models.arrays import Array
 from parvec.models.masked.cuts import Cut, cut_all, framed
-from parvec.models.masked.engine import Engine, Fork, Passage
+from parvec.models.masked.engine import Engine, Fork, Passage, Reading
 from parvec.models.masked.fitting import Fitter
 from parvec.models.masked.norms import Norms
 from parvec.models.masked.opposites import LEAST_CHANCE, slot_of_opposite
 from parvec.models.masked.recipe import Recipe
-from parvec.models.masked.words import Words, best
+from parvec.models.masked.reprise import LONGEST_REPRISE, reprise
+from parvec.models.masked.words import PIECE_BONUS, Words, best
 from parvec.models.protocol import Fillers, LanguageModel, Slot, Wish
 from parvec.text.tokens import Tokenizer
 
@@ -25,31 +27,29 @@ class MaskedModel(LanguageModel):
         self,
         engine: Engine,
         recipe: Recipe,
-        vocabulary: pl.Series,
+        words: Words,
         tokenizer: Tokenizer,
         norms: Norms | None = None,
     ) -> None:
-        super().__init__(vocabulary)
+        super().__init__(words.vocabulary)
         self.engine = engine
         self._norms = norms
         self._recipe, self._language = recipe, tokenizer.language
-        self._words = Words(engine, vocabulary, tokenizer)
+        self._words = words
         self._fitter = Fitter(engine, self._words, tokenizer)
         window = engine.window - len(engine.pieces.opening + engine.pieces.closing)
-        self._room, self._echo_room = min(_ROOM, window), min(_ROOM, window // 2)
-        # Format 1 gave DistilBERT no probes.
-        self._probes = engine.can_branch and (recipe.framed or engine.architecture != "distilbert")
+        self._room = min(_ROOM, window - LONGEST_REPRISE if recipe.reprised else window)
+        self._echo_room = min(_ROOM, window // 2)
 
     def fillers(self, slots: Sequence[Slot], top: int) -> Fillers:
         return self.fillers_and_states(slots, top)[0]
 
     def fillers_and_states(self, slots: Sequence[Slot], top: int) -> tuple[Fillers, Array | None]:
         """The word stays visible, so one pass over a sentence serves all of its words."""
-        ids = np.empty((len(slots), min(top, len(self.vocabulary))), np.int32)
+        ids = np.empty((len(slots), min(top, self._words.short)), np.int32)
         scores, states = np.empty(ids.shape, np.float32), {}
-        for index, products, state in self._read([self._framed(slot) for slot in slots]):
-            logprobs = self._words.logprobs(products)
-            ids[index] = np.sort(best(logprobs, top))
+        for index, logprobs, state in self._read([self._framed(slot) for slot in slots]):
+            ids[index] = np.sort(best(logprobs, ids.shape[1]))
             scores[index], states[index] = logprobs[ids[index]], state
         kept = None
         if self._norms and slots:
@@ -64,23 +64,18 @@ class MaskedModel(LanguageModel):
         return self._fitter.fits(cut.within(self._echo_room), target, candidates, wish)
 
     def opposites(self, word: str) -> list[str]:
-        ((_, products, _),) = self._read([slot_of_opposite(word, self._language)])
-        likely = self._words.logprobs(products) > np.log(LEAST_CHANCE)
-        return self.vocabulary.filter(likely).to_list()
+        ((_, logprobs, _),) = self._read([slot_of_opposite(word, self._language)])
+        return self.vocabulary.gather(np.flatnonzero(logprobs > np.log(LEAST_CHANCE))).to_list()
 
     def _framed(self, slot: Slot) -> Slot:
         return framed(slot, self.engine.pieces) if self._recipe.framed else slot
 
     def _set_out(self, slot: Slot, cut: Cut) -> tuple[Cut, slice]:
-        """What is read for a slot, and where in that its own word is.
-
-        Where a word has several pieces, the model would only predict those fragments, so its slot
-        is one mask: a probe that branches off if the model allows, else in an echo of the sentence.
-        """
-        pieces, phrase = self.engine.pieces, " " in slot.text[slot.start : slot.end]
+        """What is read for a slot, and where in that its own word is."""
+        pieces = self.engine.pieces
         if slot.start == slot.end:
             cut = shown = cut.within(self._room).filled((pieces.mask,))
-        elif len(cut.word) > 1 and (phrase or not self._probes):
+        elif len(cut.word) > 1 and self._is_echoed(slot):
             cut = cut.within(self._echo_room)
             shown = cut.echoed(pieces.mask)
         else:
@@ -88,8 +83,35 @@ class MaskedModel(LanguageModel):
         first = len(pieces.opening)
         return shown.enclosed(pieces), slice(first + cut.start, first + cut.end)
 
+    def _is_echoed(self, slot: Slot) -> bool:
+        """Whether format 1 masked this slot of several pieces in a copy of the whole sentence."""
+        could_probe = self.engine.can_branch and self.engine.architecture != "distilbert"
+        is_phrase = " " in slot.text[slot.start : slot.end]
+        return not self._recipe.reprised and (is_phrase or not could_probe)
+
+    def _branches(self, slot: Slot, cut: Cut, trunk: Reading) -> list[Passage]:
+        """Those that stand in for a slot, for words of one piece and then of two."""
+        pieces = self.engine.pieces
+        lengths = [length for length in (1, 2) if length in self._words.spelt]
+        if len(cut.word) > 1 and self._recipe.reprised:
+            return [reprise(slot, trunk, pieces, length) for length in lengths]
+        if len(cut.word) > 1 or slot.start == slot.end:
+            fork = Fork(trunk, cut.start, cut.end, cut.end - 1)
+            return [Passage((pieces.mask,) * n, tuple(range(n)), fork) for n in lengths]
+        return []
+
+    def _logprobs(self, products: list[Array]) -> Array:
+        """By id, from a row for words of one piece, and perhaps two more for words of two."""
+        short = self._words.logprobs(products[0])
+        if not products[1:]:
+            return short
+        long = self._words.joint_logprobs(products[1:], self._words.spelt[2])
+        both = np.append(short, long + PIECE_BONUS)
+        found: Array = both - np.log(np.exp(both).sum())
+        return found
+
     def _read(self, slots: list[Slot]) -> Iterator[tuple[int, Array, Array]]:
-        """Each slot's index, products and state, in no order."""
+        """Each slot's index, log probabilities and state, in no order."""
         engine, layers = self.engine, [self._recipe.state_layer or 1]
         shown = list(map(self._set_out, slots, cut_all(slots, engine.pieces)))
         sharing: dict[tuple[int, ...], list[int]] = defaultdict(list)
@@ -102,15 +124,14 @@ class MaskedModel(LanguageModel):
         for batch in engine.batches(passages):
             readings = engine.read(batch, layers)
             places = [(index, trunk) for trunk in readings for index in sharing[trunk.pieces]]
-            finals = np.concatenate([trunk.final for trunk in readings])
-            probes = {
-                row: Passage(
-                    (engine.pieces.mask,), (0,), Fork(trunk, cut.start, cut.end, cut.end - 1)
-                )
-                for row, (index, trunk) in enumerate(places)
-                if len((cut := shown[index][0]).word) > 1
-            }
-            for row, probe in zip(probes, engine.read(list(probes.values())), strict=True):
-                finals[row] = probe.final[0]
-            for (index, trunk), products in zip(places, engine.each_products(finals), strict=True):
-                yield index, products, trunk.states[0, shown[index][1]].mean(axis=0)
+            branches = [self._branches(slots[i], shown[i][0], trunk) for i, trunk in places]
+            branched = iter(engine.read([branch for some in branches for branch in some]))
+            visible = (row[None] for trunk in readings for row in trunk.final)
+            finals = [
+                np.concatenate([reading.final for reading in islice(branched, len(some))] or [own])
+                for some, own in zip(branches, visible, strict=True)
+            ]
+            products = engine.each_products(np.concatenate(finals))
+            for (index, trunk), rows in zip(places, finals, strict=True):
+                logprobs = self._logprobs(list(islice(products, len(rows))))
+                yield index, logprobs, trunk.states[0, shown[index][1]].mean(axis=0)

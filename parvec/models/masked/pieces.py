@@ -52,6 +52,12 @@ class Pieces:
     def of(self, text: str) -> tuple[int, ...]:
         return self.cut(text)[0]
 
+    def of_each(self, words: list[str]) -> list[list[int]]:
+        """The same for many words. One with a character that the model lacks gets no pieces."""
+        spaced = [" " + word for word in words]
+        cuts = (c.ids for c in self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False))
+        return [ids if self._special.isdisjoint(ids) else [] for ids in cuts]
+
     def rarity(self, text: str) -> tuple[int, int]:
         """Common spellings have few pieces, and those come early in the list."""
         pieces = self.of(text)

@@ -14,10 +14,11 @@ class Recipe:
     framed: bool = False  # a sentence's first and last words are given company
     state_layer: int | None = None  # of the states that are stored, if any are
     sample_by_sentence: bool = False
+    reprised: bool = False  # words may have several pieces, and the store keeps their spellings
 
     @classmethod
     def newest(cls, engine: str, depth: int) -> Self:
-        return cls(engine, True, max(1, 11 * depth // 12), True)
+        return cls(engine, True, max(1, 11 * depth // 12), True, True)
 
     @classmethod
     def of(cls, details: dict[str, Any]) -> Self:
