@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import duckdb
+
+from parvec.engine import sql_errors
 from parvec.engine.lemmas import Lemma, find_lemma, tagging_command
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
@@ -13,10 +16,10 @@ from parvec.models.registry import kind_of
 from parvec.progress import log
 from parvec.query.question import Context, Headword, Placed, Senses
 from parvec.query.sql import Sql, fill, render
-from parvec.query.syntax import Reference, Target
+from parvec.query.syntax import Reference, Target, Typed
 from parvec.schema.scripts import TEXT, VIEWS
 from parvec.store.database import Database
-from parvec.text.lemmas import are_forms
+from parvec.text.lemmas import CAPITAL_NOUNS, are_forms
 from parvec.text.slots import Place
 
 
@@ -34,6 +37,14 @@ class Resolver:
     @property
     def computes_vectors(self) -> bool:
         return kind_of(self._database.manifest).reads_text
+
+    @property
+    def keeps_case(self) -> bool:
+        return self._database.manifest.text.keep_case
+
+    @property
+    def lemmas_keep_case(self) -> bool:
+        return self.keeps_case or self._database.manifest.text.language in CAPITAL_NOUNS
 
     def default(self, setting: str) -> object:
         return self._database.value("SELECT getvariable(?)", [f"_{setting}"])
@@ -74,9 +85,37 @@ class Resolver:
         cases = (self._lemma(word, typed) for typed in (word, word.title()))
         return sorted({form for lemma in cases for form in lemma.forms})
 
-    def warn_if_untagged(self) -> None:
+    def _has_tags(self) -> bool:
         sql = "FROM _located('occurrences') WHERE _pos IS NOT NULL LIMIT 1"
-        if not self._memo.get(sql, lambda: self._database.rows(sql)):
+        return bool(self._memo.get(sql, lambda: self._database.rows(sql)))
+
+    def require_tags(self, purpose: str) -> None:
+        if not self._has_tags():
+            raise ParvecError(
+                f"{purpose} needs part-of-speech tags, and the store has none",
+                f"to add them, run: {tagging_command(self._database)}",
+            )
+
+    def require_documents(self, documents: Sql, condition: Typed) -> None:
+        self._database.load(*TEXT)
+        sql = render(documents.limit(1))
+        try:
+            found = self._database.rows(sql)
+        except duckdb.Error as error:
+            raise sql_errors.explain(error, sql, [condition]) from error
+        if not found:
+            raise ParvecError("no document is in this group", span=condition.span)
+
+    def check_regex(self, regex: str, span: Span | None) -> None:
+        try:
+            self._database.rows("SELECT regexp_full_match('', ?)", [regex])
+        except duckdb.InvalidInputException as error:
+            reason = sql_errors.explain(error, "", []).reason
+            hint = "for a sign itself, put a backslash before it"
+            raise ParvecError(f"this is no regular expression: {reason}", hint, span) from None
+
+    def warn_if_untagged(self) -> None:
+        if not self._has_tags():
             log.warning(
                 "the store has no part-of-speech tags, so pos is NULL in every line; to add them, "
                 "run: %s",

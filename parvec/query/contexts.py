@@ -3,24 +3,25 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import inventory, lines, user_sql
+from parvec.query import concordance, inventory, lines, matching, user_sql
 from parvec.query.plan import Draw, Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, column, fill, limited, once, with_steps
+from parvec.query.sql import Sql, fill, limited, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.query.words import only_target, pose
-from parvec.schema.lines import LINE_COLUMNS
 
-_ALWAYS_SHOWN = ("context_id", "score", "before", "target", "after")
 _OF_A_SENSE = {"sense", "typicality", "fits"}  # unless the documents have a field of that name
 
 
 def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if statement.contexts and statement.fitting:
         raise ParvecError("LIKE and FITTING are two orders", "keep one", statement.fitting.span)
+    if not statement.targets:
+        return _without_a_word(statement, lookup)
     ranker, question = pose(statement, only_target(statement), ranker, lookup)
-    headword, where = question.headword, user_sql.read(statement.where, lookup)
+    headword = question.headword
+    where = matching.narrowed(statement, headword, lookup)
     sample = inventory.narrowed_sample(headword, ranker, lookup, where, statement.sense)
     question = replace(question, among=sample.among)
     if question.context:
@@ -34,58 +35,87 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             "SELECT context_id, CAST(NULL AS DOUBLE) AS score FROM :lines",
             lines=lines.lines(headword, where=where),
         )
-    picked = _picked(statement, scores)
     ranked = bool(question.context or statement.fitting)
     sampled = ranked or statement.sense is not None
-    drawn, senses = sample.draws if sampled else [], None
-    shown = {typed.text.lower() for typed in statement.show} & _OF_A_SENSE
-    if shown and (shown := shown - set(lookup.columns("documents"))):
+    picked = _sample_of(fill("SELECT context_id, score FROM :scores", scores=scores), statement)
+    if ranked or not statement.sort:  # else it takes the text to tell which lines are first
+        picked = limited(
+            picked.order_by("score DESC", "context_id", dialect="duckdb"), statement.top
+        )
+    rows = _picked_lines(headword, statement, lookup)
+    drawn = sample.draws if sampled else []
+    if of_senses := _of_senses(concordance.named(statement), lookup):
+        due = picked.copy()
+        if statement.sort and not _of_senses([key.name for key in statement.sort], lookup):
+            first = concordance.in_order(rows.copy(), statement.sort, statement.top)
+            due = with_steps(first, _picked=once(due))
+        drawn = [*drawn, Draw(headword.targets, due, inventory.senses_of(headword, ranker, lookup))]
         senses = fill("SELECT context_id FROM :all", all=inventory.senses_table(headword, ranker))
-        senses = senses.select(*sorted(shown))
-        own = inventory.senses_of(headword, ranker, lookup)
-        drawn = [*drawn, Draw(headword.targets, picked.copy(), own)]
-    query = with_steps(_shown(headword, statement.show, senses, lookup), _picked=once(picked))
+        rows = fill(
+            "SELECT * FROM :rows LEFT JOIN :senses USING (context_id)",
+            rows=rows,
+            senses=senses.select(*sorted(of_senses)),
+        )
+    rows = with_steps(rows, _picked=once(picked))
+    query = concordance.laid_out(rows, statement, statement.top)
     if not sampled:
         return Plan(query, drawn=drawn, uses_method=False)
     basis = sample.basis(ranker.setting("reliable") if ranked else False)
     return Plan(query, headword.targets, drawn=drawn, basis=basis, uses_method=ranked)
 
 
-def _picked(statement: Statement, scores: Sql) -> Sql:
-    picked = fill("SELECT context_id, score FROM :scores", scores=scores)
-    if statement.sample:
-        picked = fill(
-            "SELECT * FROM (SELECT * FROM :rows ORDER BY _shuffled(context_id), context_id LIMIT :n)",
-            rows=picked,
-            n=statement.sample,
-        )
-    return limited(picked.order_by("score DESC", "context_id", dialect="duckdb"), statement.top)
+def _of_senses(names: list[Typed], lookup: Lookup) -> set[str]:
+    asked = {typed.text.lower() for typed in names} & _OF_A_SENSE
+    return asked and asked - set(lookup.columns("documents"))
 
 
-def _shown(headword: Headword, show: list[Typed], senses: Sql | None, lookup: Lookup) -> Sql:
-    """The picked lines, with the columns of SHOW."""
-    names = {typed.text.lower(): typed.span for typed in show}
-    fields = set()
-    for name, span in names.items():
-        owner, dot, field = name.partition(".")
-        if owner == user_sql.DOCUMENT and dot and name not in lookup.columns("documents"):
-            fields.add(user_sql.field_named(field, span, lookup))
-        elif name in LINE_COLUMNS:
-            user_sql.warn_if_misleading(name, lookup)
+def _sample_of(rows: Sql, statement: Statement) -> Sql:
+    if not statement.sample:
+        return rows
+    return fill(
+        "SELECT * FROM (SELECT * FROM :rows ORDER BY _shuffled(context_id), context_id LIMIT :n)",
+        rows=rows,
+        n=statement.sample,
+    )
+
+
+def _picked_lines(headword: Headword, statement: Statement, lookup: Lookup) -> Sql:
+    """The lines of the step `_picked`, each with its `_score`."""
     rows = fill(
         """SELECT * FROM _lines(
-            :headword, TRUE, among := (SELECT coalesce(list(context_id), []) FROM _picked), _of := :lemma)""",
+            :headword, TRUE, among := (SELECT coalesce(list(context_id), []) FROM _picked), _of := :lemma)
+        JOIN (SELECT context_id, score AS _score FROM _picked) USING (context_id)""",
         headword=headword.argument,
         lemma=headword.lemma,
     )
-    if senses is not None:
-        rows = fill(
-            "SELECT * FROM :rows LEFT JOIN :senses USING (context_id)", rows=rows, senses=senses
+    fields = concordance.fields_among(concordance.named(statement), lookup)
+    return user_sql.with_fields(rows, fields)
+
+
+def _without_a_word(statement: Statement, lookup: Lookup) -> Plan:
+    """The matches of a pattern, or lines by their ids."""
+    names = concordance.named(statement)
+    if statement.sense or statement.contexts or statement.fitting or _of_senses(names, lookup):
+        raise ParvecError(
+            "senses, LIKE and FITTING are of one word, so name it",
+            """as in: CONTEXTS LEMMA interest MATCHING '"in" [] "interest"' SENSE 2""",
         )
-    query = fill(
-        """SELECT context_id, _score AS score, before, target, after FROM :rows
-        JOIN (SELECT context_id, score AS _score FROM _picked) USING (context_id)
-        ORDER BY _score DESC, context_id""",
-        rows=user_sql.with_fields(rows, fields),
+    if statement.matching and statement.ids:
+        raise ParvecError("ids and MATCHING both pick lines", "keep one", statement.matching.span)
+    if statement.matching:
+        found = matching.matched_lines(statement.matching, lookup)
+    else:
+        words = {lookup.locate(None, line, needs_vector=False).word for line in statement.ids}
+        found = fill(
+            "SELECT * FROM _lines(:words, TRUE, among := :ids)",
+            words=sorted(filter(None, words)),
+            ids=[line.value for line in statement.ids],
+        )
+    where = user_sql.read(statement.where, lookup)
+    fields = concordance.fields_among(names, lookup) | (where.fields if where else set())
+    rows = fill(
+        "SELECT *, CAST(NULL AS DOUBLE) AS _score FROM :lines",
+        lines=user_sql.with_fields(found, fields),
     )
-    return query.select(*(column(name) for name in names if name not in _ALWAYS_SHOWN))
+    rows = _sample_of(rows.where(where.sql) if where else rows, statement)
+    return Plan(concordance.laid_out(rows, statement, statement.top), uses_method=False)

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from parvec.errors import Span
 from parvec.models.protocol import Slot
 from parvec.query.sql import Sql, call
-from parvec.query.syntax import Reference, Target
+from parvec.query.syntax import Reference, Target, Typed
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,13 @@ class Lookup(Protocol):
     def computes_vectors(self) -> bool:
         """Whether any line can get a vector; if not, questions rest on those that have one."""
 
+    @property
+    def keeps_case(self) -> bool:
+        """Whether words that differ only in case are different words."""
+
+    @property
+    def lemmas_keep_case(self) -> bool: ...
+
     def default(self, setting: str) -> object: ...
 
     def columns(self, view: str) -> list[str]:
@@ -120,6 +128,13 @@ class Lookup(Protocol):
         """The headword for a context, in which the target may be inflected."""
 
     def warn_if_untagged(self) -> None: ...
+
+    def require_tags(self, purpose: str) -> None: ...
+
+    def require_documents(self, documents: Sql, condition: Typed) -> None:
+        """That a query for the documents that pass a condition finds some."""
+
+    def check_regex(self, regex: str, span: Span | None) -> None: ...
 
     def place(self, senses: Senses, context: Context) -> Placed: ...
 

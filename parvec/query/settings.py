@@ -92,9 +92,10 @@ SETTINGS = {
     ),
     "window": Definition(
         _WINDOW,
-        "bow, cbow, nmf, lda: the words on each side that count",
-        "bow, cbow, nmf and lda, in a sentence",
-        "concat(getvariable('_window'), '; ', getvariable('_latent_window'), ' for nmf and lda')",
+        "bow, cbow, nmf, lda, COLLOCATES: the words on each side that count",
+        "COLLOCATES, and bow, cbow, nmf and lda in a sentence",
+        "concat(getvariable('_window'), '; ', getvariable('_latent_window'), ' for nmf and lda; ', "
+        "getvariable('_collocate_window'), ' for COLLOCATES')",
     ),
     "terms": Definition(
         _choice("tf", "tfidf"),
@@ -124,6 +125,14 @@ SETTINGS = {
     ),
     "shuffles": Definition(
         _number(1, 9999, int), "CHANGE: how often documents are shuffled", "CHANGE"
+    ),
+    "side": Definition(
+        _choice("left", "right", "both"), "COLLOCATES: the side of the word to count", "COLLOCATES"
+    ),
+    "min_count": Definition(
+        _number(1, 10**9, int),
+        "COLLOCATES, KEYWORDS: the least count of a listed word",
+        "COLLOCATES and KEYWORDS",
     ),
     "query_fillers": Definition(
         _number(1, 100_000, int),

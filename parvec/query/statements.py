@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from parvec.errors import ParvecError
 from parvec.progress import log
-from parvec.query import change, changes, contexts, senses, similarity, words
+from parvec.query import change, changes, collocates, contexts, keywords, senses, similarity, words
 from parvec.query.parser import parse
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
@@ -56,13 +56,32 @@ STATEMENTS = {
     "CONTEXTS": Kind(
         contexts.contexts,
         "the lines in which a word occurs",
-        "LIKE, FITTING, SENSE, TOP, SAMPLE, SHOW, WHERE, USING, WITH",
+        "MATCHING, LIKE, FITTING, SENSE, TOP, SAMPLE, SHOW, SORT, AROUND, WHERE, USING, WITH",
         (
             "CONTEXTS power SHOW president, year SAMPLE 5",
             f"CONTEXTS power LIKE {_TAX} TOP 5",
             "CONTEXTS power FITTING authority TOP 5",
+            """CONTEXTS MATCHING '[lemma="take"] []{0,3} "interest"' SORT right""",
+            "CONTEXTS #1234 AROUND 2",
         ),
         own_settings=("k", "contexts"),
+    ),
+    "COLLOCATES": Kind(
+        collocates.collocates,
+        "the words that keep a word company, by logDice",
+        "MATCHING, BY, SENSE, TOP, WHERE, WITH, AS LEMMAS",
+        ("COLLOCATES power", "COLLOCATES LEMMA power AS LEMMAS WITH window = 1, side = left"),
+        own_settings=("window", "side", "min_count", "k", "contexts"),
+        fixed_weights=True,
+    ),
+    "KEYWORDS": Kind(
+        keywords.keywords,
+        "the words that are typical of the second of two groups of documents",
+        "BETWEEN, FOR, SENSE, TOP, WHERE, WITH, AS LEMMAS",
+        ("KEYWORDS BETWEEN (year < 1900) AND (year >= 1950)",),
+        takes_targets=False,
+        own_settings=("min_count", "k", "contexts"),
+        fixed_weights=True,
     ),
     "SIMILARITY": Kind(
         similarity.similarity,

@@ -54,6 +54,17 @@ def expression(typed: Typed, lookup: Lookup) -> Expression:
     return Expression(sql, columns, fields, _of_documents(tree, True, lookup) if columns else sql)
 
 
+def both(one: Expression | None, other: Expression) -> Expression:
+    if one is None:
+        return other
+    return Expression(
+        exp.and_(one.sql, other.sql),
+        one.line_columns | other.line_columns,
+        one.fields | other.fields,
+        exp.and_(one.of_documents, other.of_documents),
+    )
+
+
 def warn_if_misleading(name: str, lookup: Lookup) -> None:
     """Of a line's column that hides a field, or is empty."""
     if name in lookup.columns("documents"):

@@ -16,6 +16,8 @@ DEFAULT_TOP = 10
 
 
 def only_target(statement: Statement) -> Target:
+    if not statement.targets:
+        raise ParvecError(f"{statement.verb} needs a word", "name it before MATCHING")
     if len(statement.targets) > 1:
         raise ParvecError(
             f"{statement.verb} takes one word", "ask about each in turn", statement.targets[1].span

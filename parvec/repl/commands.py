@@ -200,6 +200,9 @@ _CLAUSES = {
     "TOP": "TOP 20 keeps the best rows.",
     "SAMPLE": "SAMPLE 50 keeps a random, repeatable sample of lines.",
     "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos. document.pos is always metadata.",
+    "MATCHING": """MATCHING '[lemma="take"] []{0,3} "interest"' is a pattern of CQL, on word, lemma and pos.""",
+    "SORT": "SORT left, SORT right or SORT year DESC, right orders lines.",
+    "AROUND": "AROUND 2 adds two sentences to each side of a line, as in CONTEXTS #1234 AROUND 2.",
     "WHERE": "WHERE year >= 1935 AND before NOT ILIKE '%social ' is SQL on the metadata and the line.",
     "WITH": "WITH shift = 1, nearest = 5% changes settings; .settings lists them.",
     "USING": "USING paper chooses a method:\n"

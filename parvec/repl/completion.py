@@ -79,6 +79,8 @@ def _in_statement(verb: str, before: list[str], prefix: str) -> Wanted:
         return Wanted(prefix, setting.choices if setting else ())
     if clause == "SHOW" and last in ("SHOW", ","):
         return Wanted(prefix, kinds=["field"])
+    if clause == "SORT" and last in ("SORT", ","):
+        return Wanted(prefix, ["left", "right"], ["field"])
     if clause in _SQL_CLAUSES:
         fixed = (
             ["previous", "rest"]

@@ -32,6 +32,10 @@ SET VARIABLE _terms = 'tfidf';
 SET VARIABLE _combine = 'sum';
 SET VARIABLE _similarity = 'cosine';
 
+SET VARIABLE _collocate_window = 5;
+SET VARIABLE _side = 'both';
+SET VARIABLE _min_count = 3;
+
 SET VARIABLE _by_sentence = coalesce((getvariable('_manifest') ->> '$.model.details.sample_by_sentence')::BOOLEAN, false);
 SET VARIABLE _contexts = list_max((getvariable('_manifest') ->> '$.batches[*].contexts')::BIGINT[]);
 SET VARIABLE _shuffles = 199;

@@ -13,6 +13,7 @@ TEXT = ("documents", "text", "sampling")
 FURTHER = (
     *(*TEXT, "similarity", "windows", "clusters", "latent"),
     *("content", "likeness", "senses", "shifts", "screen", "change", "pseudo_words"),
+    "corpus",
 )
 
 VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")

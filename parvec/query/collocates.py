@@ -1,0 +1,100 @@
+"""Compiles COLLOCATES."""
+
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from parvec.errors import ParvecError
+from parvec.query import inventory, lines, matching, samples
+from parvec.query.plan import Plan
+from parvec.query.question import Headword, Lookup
+from parvec.query.rankers.ranker import Ranker
+from parvec.query.sql import Sql, Tables, call, fill, once, with_steps
+from parvec.query.syntax import Statement
+from parvec.query.user_sql import Expression
+from parvec.query.words import only_target
+
+DEFAULT_TOP = 20
+
+
+class Counting(NamedTuple):
+    """What counts as one collocate, and where."""
+
+    window: Sql | int
+    side: Sql | str
+    as_lemmas: bool
+    by_pos: bool = False
+
+
+def collocates(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
+    headword = lookup.headword(only_target(statement))
+    where = matching.narrowed(statement, headword, lookup)
+    counting = _counting(statement, ranker, lookup)
+    steps = pair_steps(headword, where, counting)
+    if statement.sense is None:
+        found = call("_collocates", "_nodes", "_near_nodes", "_near_frequencies")
+        query = _listed(fill("SELECT * FROM :found", found=found), statement, ranker, counting)
+        return Plan(with_steps(query, **steps), uses_method=False)
+
+    drawn = samples.draw(headword, ranker, lookup, where=where, at_least=inventory.USUAL_LINES)
+    sample = inventory.with_senses(drawn, ranker, lookup)
+    own = inventory.with_senses(drawn, ranker, lookup, only=statement.sense)
+    found = fill(
+        "SELECT * EXCLUDE (sense) FROM :found WHERE sense IN (SELECT sense FROM :own)",
+        found=of_senses("_sensed"),
+        own=own.rows,
+    )
+    query = _listed(found, statement, ranker, counting)
+    query = with_steps(query, **steps, _sensed=once(sample.rows))
+    return Plan(query, drawn=own.draws, basis=drawn.basis(), uses_method=False)
+
+
+def pair_steps(headword: Headword, where: Expression | None, counting: Counting) -> Tables:
+    """The lines, the words near them, and how common those are in the documents that pass WHERE."""
+    naming = counting.as_lemmas, counting.by_pos
+    found = lines.lines(headword, where=where)
+    steps = {"_nodes": once(fill("SELECT context_id, sentence_id FROM :lines", lines=found))}
+    if where and where.of_documents.find(exp.Column, exp.Var):
+        steps["_subcorpus"] = lines.documents(where=where)
+        steps["_word_counts"] = call("_document_counts", "_subcorpus", *naming)
+    else:
+        steps["_word_counts"] = call("_corpus_counts", *naming)
+    return steps | {
+        "_near_nodes": once(call("_pairs", "_nodes", *counting)),
+        "_near_frequencies": call("_frequencies", "_word_counts", "_near_nodes", *naming),
+    }
+
+
+def of_senses(sample_table: str) -> Sql:
+    """The collocates of each sense, given the `pair_steps`."""
+    return call("_sense_collocates", "_nodes", sample_table, "_near_nodes", "_near_frequencies")
+
+
+def _counting(statement: Statement, ranker: Ranker, lookup: Lookup) -> Counting:
+    by = {name.strip().lower() for name in statement.by.text.split(",")} if statement.by else set()
+    if statement.by and not by <= {"word", "lemma", "pos"}:
+        hint = "to count in some documents only, use WHERE"
+        raise ParvecError("COLLOCATES are counted BY lemma, pos or both", hint, statement.by.span)
+    if "pos" in by:
+        lookup.require_tags("BY pos")
+    return Counting(
+        ranker.setting("window", "collocate_window"),
+        ranker.setting("side"),
+        statement.as_lemmas or "lemma" in by,
+        "pos" in by,
+    )
+
+
+def _listed(found: Sql, statement: Statement, ranker: Ranker, counting: Counting) -> Sql:
+    """The best collocates; by part of speech, the best of each."""
+    best = fill(
+        """SELECT * FROM :found WHERE "count" >= :fewest
+        QUALIFY row_number() OVER (PARTITION BY pos ORDER BY score DESC, word) <= :top""",
+        found=found,
+        fewest=ranker.setting("min_count"),
+        top=statement.top or DEFAULT_TOP,
+    )
+    query = fill("SELECT * EXCLUDE (pos), _as_written(word) AS written FROM :best", best=best)
+    if counting.by_pos:
+        query = query.select("pos").order_by("pos", dialect="duckdb")
+    return query.order_by("score DESC", "word", dialect="duckdb")
