@@ -27,7 +27,11 @@ QUESTIONS = {
     "vital": "In the years after the war, the railway played a vital part in bringing coal, grain "
     "and timber from the north to the ports, and in taking the troops back to their homes.",
 }
-CHANGES = "CHANGES BETWEEN (year < 1900) AND (year >= 1950)"
+# All that release 1 compares in CHANGES BETWEEN (year < 1900) AND (year >= 1950). This release
+# first screens them, which is left out here so that both make the same number of vectors.
+COMPARED = r"""SELECT target FROM contexts JOIN documents USING (document_id)
+WHERE regexp_matches(target, '\pL') GROUP BY target
+HAVING least(count_if(year < 1900), count_if(year >= 1950)) >= 20"""
 
 
 def _transformers():
@@ -126,7 +130,7 @@ def masked_changes(bench):
     def cost(name, source, **environment):
         program = Path(__file__).parent / "programs/some_vectors.py"
         corpus = bench.data / "corpora/sotu.jsonl.xz"
-        arguments = corpus, bench.fresh(name), ROBERTA, CHANGES, str(bench.size(200, 4))
+        arguments = corpus, bench.fresh(name), ROBERTA, COMPARED, str(bench.size(200, 4))
         environment |= {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1"}
         with one_core():
             command = [sys.executable, program, *arguments]

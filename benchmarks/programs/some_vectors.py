@@ -1,7 +1,7 @@
-"""Times a part of the vectors that a statement needs, with this release or with release 1.
+"""Times a part of the vectors of some words, with this release or with release 1.
 
 The part is of the sentences, each with all of its contexts, so it is the whole in small. The
-arguments are a corpus, a store, a model, the statement and the number of sentences.
+arguments are a corpus, a store, a model, SQL for the words, and the number of sentences.
 """
 
 import json
@@ -14,7 +14,7 @@ import polars as pl
 import parvec
 from parvec.ingest import vectorise
 
-corpus, store, model, statement, count = sys.argv[1:]
+corpus, store, model, words, count = sys.argv[1:]
 all_groups = vectorise._groups
 
 
@@ -44,4 +44,5 @@ if os.environ.get("RELEASE_1"):  # it would take bfloat16 where the processor ha
 db = parvec.connect(store, create=True)
 db.ingest(corpus, lm=model)
 vectorise._groups = one_small_group
-db.query(statement)
+quoted = ("'" + word.replace("'", "''") + "'" for (word,) in db.query(words).rows())
+db.query(f"VECTORIZE {', '.join(quoted)}")
