@@ -20,12 +20,13 @@ class Limits(NamedTuple):
     fit: float  # a use fits a sense if it is this much as like its uses as they are like each other
     uses: int  # a sense has at least so many,
     share: float  # and this share of them
+    dimensions: int | None = None  # to which likeness is smoothed for the first groups
 
 
 WITH_STATES = Limits(0.76, 0.7, 2, 0.02)
 WITHOUT_STATES = Limits(0.58, 0.5, 3, 0.02)
 # A model that cannot see the word gives vectors that differ far more, even within one sense.
-WORD_HIDDEN = Limits(0.25, 0.2, 8, 0.04)
+WORD_HIDDEN = Limits(0.25, 0.2, 8, 0.04, 20)
 
 
 def find_senses(likeness: Array, k: int, limits: Limits) -> Array:
@@ -36,7 +37,7 @@ def find_senses(likeness: Array, k: int, limits: Limits) -> Array:
     count = len(likeness)
     if count < 2:
         return np.zeros(count, int)
-    tree = _ward(likeness)
+    tree = _ward(_smoothed(likeness, limits.dimensions) if limits.dimensions else likeness)
     least = max(limits.uses, limits.share * count)
     fine = _cut(tree, min(max(_GROUPS, 2 * k), count // _USES_A_GROUP))
     steps = _merges(likeness, _without_small(likeness, fine, least))
@@ -64,6 +65,22 @@ def to_groups(likeness: Array, labels: Array) -> Array:
     """For each row, its mean likeness to the columns of each group."""
     means: Array = likeness @ np.eye(labels.max() + 1)[labels] / np.bincount(labels)
     return means
+
+
+def _smoothed(likeness: Array, dimensions: int) -> Array:
+    """Where few uses share any substitute, this makes alike those that are like the same others.
+
+    Uses that are like very many others count for less.
+    """
+    from scipy.linalg import eigh
+
+    count, scale = len(likeness), likeness.sum(axis=1).clip(1e-6) ** -0.5
+    largest = max(0, count - dimensions), count - 1
+    values, vectors = eigh(likeness * np.outer(scale, scale), subset_by_index=largest)
+    points = vectors * np.sqrt(values.clip(0))
+    points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-6)
+    smoothed: Array = points @ points.T
+    return smoothed
 
 
 def _ward(likeness: Array) -> Array:
