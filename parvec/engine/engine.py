@@ -11,6 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.engine import notes, sql_errors
+from parvec.engine.info import provenance
 from parvec.engine.kept import Kept
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
@@ -194,7 +195,7 @@ class Engine:
             rows = Rows.of(pl.DataFrame({"sql": [render(plan.query)]}), "EXPLAIN")
         else:
             rows = self._rows(plan, statement.sql)
-            rows.verb = statement.verb
+            rows.verb, rows.about = statement.verb, provenance(self.database)
             rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
         if statement.into is None:
             return Answer(rows, plan.query, plan.ranking)

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from parvec.models.registry import kind_of
-from parvec.progress import size_text
+from parvec.progress import counted, size_text
 from parvec.query.settings import SETTINGS
 from parvec.store.database import Database
 from parvec.store.files import verified
@@ -49,6 +49,16 @@ def describe(folder: Path) -> pl.DataFrame:
     for name, record in manifest.trained.items():
         rows[name] = ", ".join(f"{key} = {value}" for key, value in dict(record).items())
     return pl.DataFrame({"property": list(rows), "value": [str(value) for value in rows.values()]})
+
+
+def provenance(database: Database) -> dict[str, str]:
+    """What a page says of the store that it came from."""
+    manifest = database.manifest
+    size = counted(manifest.rows("documents"), "document"), counted(manifest.tokens, "token")
+    return {
+        "Corpus": f"{database.folder.name}: {', '.join(size)}",
+        "Model": kind_of(manifest).describe() if manifest.model else "none",
+    }
 
 
 def describe_settings(database: Database) -> pl.DataFrame:

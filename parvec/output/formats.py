@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from parvec.errors import ParvecError, UsageError
 from parvec.escapes import visible
 from parvec.output.destination import whole_file
 from parvec.output.excel import write_excel
+from parvec.output.html import page
 from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, values
 from parvec.output.table import table_lines
 
@@ -93,7 +95,18 @@ def _plot(rows: Rows, path: Path) -> None:
     draw(rows, path)
 
 
-_BINARY_FORMATS = {".parquet": _parquet, ".xlsx": write_excel, ".png": _plot, ".svg": _plot}
+def _html(rows: Rows, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page(rows))
+
+
+_FILE_FORMATS = {
+    ".parquet": _parquet,
+    ".xlsx": write_excel,
+    ".html": _html,
+    ".png": _plot,
+    ".svg": _plot,
+}
 _TEXT_SUFFIXES = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -104,14 +117,14 @@ _TEXT_SUFFIXES = {
 
 
 def check_format(path: str | Path, text_format: str | None = None) -> str:
-    """A text format's name or a binary one's extension, for a file that is about to be written."""
+    """A text format's name or another format's extension, for a file that is about to be written."""
     suffix = Path(path).suffix.lower()
-    if suffix in _BINARY_FORMATS:
+    if suffix in _FILE_FORMATS:
         if text_format:
             raise UsageError(f"{path} cannot be written as {text_format}", "leave out --format")
         return suffix
     if not (found := text_format or _TEXT_SUFFIXES.get(suffix)):
-        known = ", ".join([*_TEXT_SUFFIXES, *_BINARY_FORMATS])
+        known = ", ".join([*_TEXT_SUFFIXES, *_FILE_FORMATS])
         raise UsageError(f"cannot tell the format of {path}", f"end its name with one of {known}")
     return found
 
@@ -132,10 +145,10 @@ def write_rows(rows: Rows, path: str | Path, text_format: str | None = None) -> 
             yield batch
 
     chosen = check_format(path, text_format)
-    counting = Rows(rows.schema, counted(), rows.verb, rows.title)
+    counting = replace(rows, batches=counted())
     if chosen in TEXT_FORMATS:
         write_text(TEXT_FORMATS[chosen](counting), path)
     else:
         with whole_file(path) as draft:
-            _BINARY_FORMATS[chosen](counting, draft)
+            _FILE_FORMATS[chosen](counting, draft)
     return count

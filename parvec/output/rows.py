@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
 from typing import Any, Self
@@ -21,6 +21,7 @@ class Rows:
     batches: Iterable[pa.RecordBatch]
     verb: str | None = None
     title: str = ""
+    about: dict[str, str] = field(default_factory=dict)  # the corpus and model, for a page
 
     @classmethod
     def of(cls, table: pa.Table | pl.DataFrame, verb: str | None = None, title: str = "") -> Self:

@@ -26,10 +26,10 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     groups = [_group(n, side, where, lookup) for n, side in enumerate(statement.between, 1)]
     steps = {"_groups": once(union(groups))}
     counts = call("_document_counts", "_groups", statement.as_lemmas, False)
-    drawn, basis = [], None
+    drawn, basis, left_out = [], None, []
     if statement.owner:
         headword = lookup.headword(statement.owner)
-        found = lines.lines(headword, where=where)
+        found, left_out = lines.lines(headword, where=where), [headword.name, *headword.targets]
         if statement.sense:
             sample = inventory.narrowed_sample(headword, ranker, lookup, where, statement.sense)
             found = found.where(fill("_is_among(context_id, :among)", among=sample.among))
@@ -39,9 +39,11 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     query = fill(
         """SELECT *, _as_written(word) AS written FROM (
             SELECT * FROM :found WHERE score > 0 AND log_ratio > 0 AND "second" >= :fewest
+                AND word NOT IN (SELECT unnest(CAST(:left_out AS TEXT[])))
             ORDER BY score DESC, word LIMIT :top) ORDER BY score DESC, word""",
         found=call("_keywords", "_groups", "_word_counts", statement.as_lemmas),
         fewest=ranker.setting("min_count"),
+        left_out=left_out,
         top=statement.top or DEFAULT_TOP,
     )
     query = with_steps(query, **steps, _word_counts=once(counts))

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from parvec.errors import ParvecError
 from parvec.progress import log
-from parvec.query import change, changes, collocates, contexts, keywords, senses, similarity, words
+from parvec.query import (
+    change,
+    changes,
+    collocates,
+    contexts,
+    entry,
+    keywords,
+    senses,
+    similarity,
+    words,
+)
 from parvec.query.parser import parse
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
@@ -96,6 +106,17 @@ STATEMENTS = {
         "IN, BY, SENSE, TOP, WHERE, USING, WITH",
         ("SENSES power", f"SENSES power IN {_TAX}", "SENSES power BY year // 50 WITH k = 3"),
         own_settings=("k", "contexts"),
+        fixed_weights=True,
+    ),
+    "ENTRY": Kind(
+        entry.entry,
+        "a dictionary entry: each sense with its share, substitutes, collocates and examples",
+        "BY, SENSE, SHOW, TOP, WHERE, WITH",
+        (
+            "ENTRY power INTO 'power.html'",
+            "ENTRY LEMMA power BY year // 50 * 50 SHOW president, year",
+        ),
+        own_settings=("k", "contexts", "window"),
         fixed_weights=True,
     ),
     "CHANGE": Kind(

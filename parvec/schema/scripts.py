@@ -13,7 +13,7 @@ TEXT = ("documents", "text", "sampling")
 FURTHER = (
     *(*TEXT, "similarity", "windows", "clusters", "latent"),
     *("content", "likeness", "senses", "shifts", "screen", "change", "pseudo_words"),
-    "corpus",
+    *("corpus", "entry"),
 )
 
 VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")

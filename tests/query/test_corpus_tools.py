@@ -114,7 +114,7 @@ def test_a_senses_collocates_are_those_that_set_it_apart(shared_db):
 def test_keywords(tagged, clauses, key, kept):
     counts = [Counter(key(t) for s in filter(kept, document) for t in s) for document in DOCUMENTS]
     rows = tagged.query(f"KEYWORDS BETWEEN (year < 1904) AND (year >= 1904) {clauses}")
-    assert rows["word"].to_list()[:2] == ["old", "ahab"]
+    assert rows["word"].to_list() == ["old", "ahab"]
     for row in rows.rows(named=True):
         means, variances, totals, sizes = [], [], [], []
         for group in (counts[:4], counts[4:]):
