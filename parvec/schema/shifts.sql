@@ -8,26 +8,31 @@ CREATE OR REPLACE TEMP MACRO _compared_uses(_uses_table, _sides_table) AS TABLE
 SELECT *, _stands_for / avg(_stands_for) OVER (PARTITION BY _group, _inside) AS _pull
 FROM query_table(_uses_table) JOIN query_table(_sides_table) USING (_cell);
 
--- The mean unlikeness of a use inside and a use outside. A likeness is a sum of products over the
--- `_feature`s of a table of profiles, so its mean needs only each side's mean profile.
-CREATE OR REPLACE TEMP MACRO _unlikeness(_uses_table, _sides_table, _profiles_table) AS TABLE
+-- The mean likeness of a use inside and a use outside, and of two uses on one side. A likeness is a
+-- sum of products over the `_feature`s of a table of profiles, so its means need only the sides' sums.
+CREATE OR REPLACE TEMP MACRO _mean_likeness(_uses_table, _sides_table, _profiles_table) AS TABLE
 WITH _sums AS (
-    SELECT _cell, _feature, sum(_stands_for * _weight) AS _sum
+    SELECT _cell, _feature, sum(_stands_for * _weight) AS _sum, sum(pow(_stands_for * _weight, 2)) AS _own
     FROM query_table(_profiles_table) JOIN query_table(_uses_table) USING (_context) GROUP BY _cell, _feature),
 _products AS (
-    SELECT _group, sum(_sum) FILTER (_inside) * sum(_sum) FILTER (NOT _inside) AS _product
-    FROM _sums JOIN query_table(_sides_table) USING (_cell) GROUP BY _group, _feature)
-SELECT _group, least(greatest(1 - coalesce(_total, 0) / _pairs, 0), 1) AS _unlike
-FROM (
-    SELECT _group, sum(_stands_for) FILTER (_inside) * sum(_stands_for) FILTER (NOT _inside) AS _pairs
+    SELECT _group, sum(_a * _b) AS _ab, sum(_a * _a - _own_a) AS _aa, sum(_b * _b - _own_b) AS _bb
+    FROM (
+        SELECT _group, sum(_sum * _inside::INTEGER) AS _a, sum(_sum * (NOT _inside)::INTEGER) AS _b,
+            sum(_own * _inside::INTEGER) AS _own_a, sum(_own * (NOT _inside)::INTEGER) AS _own_b
+        FROM _sums JOIN query_table(_sides_table) USING (_cell) GROUP BY _group, _feature)
+    GROUP BY _group),
+_pairs AS (
+    SELECT _group, sum(_stands_for) FILTER (_inside) AS _m, sum(_stands_for) FILTER (NOT _inside) AS _n,
+        _m * _m - sum(pow(_stands_for, 2)) FILTER (_inside) AS _mm, _n * _n - sum(pow(_stands_for, 2)) FILTER (NOT _inside) AS _nn
     FROM query_table(_uses_table) JOIN query_table(_sides_table) USING (_cell) GROUP BY _group)
-LEFT JOIN (SELECT _group, sum(_product) AS _total FROM _products GROUP BY _group) USING (_group);
+SELECT _group, _ab / _m / _n AS _across, (_aa / nullif(_mm, 0) + _bb / nullif(_nn, 0)) / 2 AS _within
+FROM _pairs LEFT JOIN _products USING (_group);
 
--- Both parts of the likeness as one table of profiles; the entries of a state are features below 0.
-CREATE OR REPLACE TEMP MACRO _whole_profiles(headword, among, separately := false) AS TABLE
-SELECT _context, _feature, _weight FROM _profiles(headword, among, separately := separately)
+-- Profiles of unit length: hidden states, which rank change better, or else substitutes.
+CREATE OR REPLACE TEMP MACRO _change_profiles(headword, among, separately) AS TABLE
+SELECT _context, unnest(range(len(_state))) AS _feature, unnest(_state) / _part_length() AS _weight FROM _states(headword, among)
 UNION ALL
-SELECT _context, -unnest(range(1, len(_state) + 1)), unnest(_state) FROM _states(headword, among);
+SELECT _context, _feature, _weight FROM _profiles(headword, among, separately := separately) WHERE NOT _has_states();
 
 -- What the thinner side of each comparison rests on. One that lacks a side has no row.
 CREATE OR REPLACE TEMP MACRO _extents(_compared_table) AS TABLE
@@ -93,25 +98,29 @@ WITH _shares AS (
 SELECT _group, _rise > 0 AS _rose, _sense, _before, _after, _context FROM _shares
 QUALIFY row_number() OVER (PARTITION BY _group, _rise > 0 ORDER BY abs(_rise) DESC, _sense) = 1;
 
--- Even two uses of one sense are about half unlike, hence the power. With a model that does not see
--- the word, nearly all uses are unlike, and only the shift tells.
-CREATE OR REPLACE TEMP MACRO _degree(_shift, _unlike) AS
-    CASE WHEN getvariable('_sees_word') THEN (_shift + 2 * pow(_unlike, 4)) / 3 ELSE _shift END;
+-- The shift, plus how much less alike uses are across the sides than within them, which finds what
+-- has not yet made a sense. Both count as far as the sides' uses are unlike, so that a move between
+-- close senses is a small change.
+CREATE OR REPLACE TEMP MACRO _degree(_shift, _across, _within) AS
+    least(1, greatest(1 - coalesce(_across, 0), 0) * (_shift + greatest(coalesce(_within - _across, 0), 0)));
+
+-- A model that cannot see the word takes any new turn of phrase for a sense, so more is asked of it.
+CREATE OR REPLACE TEMP MACRO _least_shift() AS CASE WHEN getvariable('_sees_word') THEN 1 / 3 ELSE 1 / 2 END;
 
 -- `chance` allows for `_tests` comparisons, or for as many as there are, by Benjamini and Hochberg's
--- rule. A word has `changed` if its senses shifted by a third, and beyond chance. To say that it has
+-- rule. A word has `changed` if its senses shifted far, and beyond chance. To say that it has
 -- not takes more lines than to say that it has.
-CREATE OR REPLACE TEMP MACRO _verdicts(_votes_table, _unlikeness_table, _tests) AS TABLE
+CREATE OR REPLACE TEMP MACRO _verdicts(_votes_table, _likeness_table, _tests) AS TABLE
 WITH _ranked AS (
     SELECT *, _fitted * coalesce(_tests, count(*) OVER ()) / row_number() OVER (ORDER BY _fitted, _group) AS _scaled
     FROM _sense_shifts(_votes_table))
-SELECT _group, _degree(_shift, _unlike) AS change,
+SELECT _group, _degree(_shift, _across, _within) AS change,
     greatest(least(min(_scaled) OVER (ORDER BY _fitted DESC, _group DESC), 1), _counted) AS chance,
     CASE WHEN _fewest_lines < 10 OR _fewest_documents < 3 THEN NULL
-        WHEN _shift >= 1 / 3 AND chance <= 0.05 THEN true
+        WHEN _shift >= _least_shift() AND chance <= 0.05 THEN true
         WHEN _fewest_lines >= 20 AND _all_documents >= 8 THEN false END AS changed
 FROM _ranked JOIN (SELECT DISTINCT _group, _fewest_lines, _fewest_documents, _all_documents FROM query_table(_votes_table)) USING (_group)
-JOIN query_table(_unlikeness_table) USING (_group);
+JOIN query_table(_likeness_table) USING (_group);
 
 -- The verdicts, with the senses and the lines behind those that have changed. `_names_table` has a
 -- `_name` for each `_sense` that has one.
@@ -119,8 +128,8 @@ CREATE OR REPLACE TEMP MACRO _judged(headword, _uses_table, _sides_table, _names
 WITH _compared AS MATERIALIZED (FROM _compared_uses(_uses_table, _sides_table)),
 _votes AS MATERIALIZED (FROM _with_votes('_compared')),
 _ids AS MATERIALIZED (SELECT coalesce(list(_context), []) AS _list FROM query_table(_uses_table)),
-_features AS (FROM _whole_profiles(headword, (SELECT _list FROM _ids), separately := separately) WHERE getvariable('_sees_word')),
-_apart AS (FROM _unlikeness(_uses_table, _sides_table, '_features')),
+_features AS (FROM _change_profiles(headword, (SELECT _list FROM _ids), separately)),
+_apart AS (FROM _mean_likeness(_uses_table, _sides_table, '_features')),
 _judgements AS MATERIALIZED (FROM _verdicts('_votes', '_apart', _tests)),
 _moved AS MATERIALIZED (FROM _movers('_votes') SEMI JOIN (FROM _judgements WHERE changed) USING (_group)),
 _told AS (

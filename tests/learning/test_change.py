@@ -74,7 +74,7 @@ def test_noise_is_the_mean_of_the_shuffles_alone(shared_db):
 
 def test_a_change_is_told_with_its_senses_and_lines(shared_db):
     late = shared_db.query("CHANGE mouse BY year >= 1900").row(1, named=True)
-    assert (late["changed"], late["change"]) == (True, pytest.approx(1))
+    assert (late["changed"], late["change"]) == (True, pytest.approx(1, abs=0.2))
     assert "left" in late["gained_sense"] and late["gained_sense"].endswith("0% → 100%")
     assert "Click the [mouse]" in late["gained_line"] and "ate the" in late["lost_line"]
     steady = shared_db.query("CHANGE coach BY year >= 1900")

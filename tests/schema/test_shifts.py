@@ -11,7 +11,7 @@ from scipy.spatial.distance import jensenshannon
 PREAMBLE = """WITH sides AS (SELECT DISTINCT _cell // 2 AS _group, _cell, _cell % 2 = 1 AS _inside FROM uses),
     pulled AS MATERIALIZED (FROM _compared_uses('uses', 'sides')),
     compared AS MATERIALIZED (FROM _with_votes('pulled')),
-    unlike AS (SELECT DISTINCT _group, 0.5 AS _unlike FROM sides) """
+    unlike AS (SELECT DISTINCT _group, 0.3 AS _across, 0.5 AS _within FROM sides) """
 
 
 def made_up(groups=1, authors=8, books=1, lines=6, shift=0.0, quirk=0.0, seed=0):
@@ -92,7 +92,7 @@ def test_chance_allows_for_many_tests(ask):
 @pytest.mark.parametrize(
     ("design", "expected"),
     [
-        ({"authors": 20, "shift": 0.8}, True),
+        ({"authors": 20, "shift": 0.9}, True),
         ({"authors": 20, "shift": 0}, False),
         ({"authors": 200, "shift": 0.2}, False),  # beyond chance, but small
         ({"authors": 20, "lines": 1, "shift": 1}, True),
@@ -105,17 +105,26 @@ def test_the_verdict(ask, design, expected):
     assert verdicts(ask, made_up(**design))["changed"].item() is expected
 
 
-def test_unlikeness_is_the_mean_over_all_pairs(ask):
+def test_mean_likeness_is_over_all_pairs(ask):
     uses = made_up().with_columns(_stands_for=1.0 + pl.col("_document"))
     profiles = np.random.default_rng(0).random((len(uses), 5)) / 2
     contexts, features = np.indices(profiles.shape).reshape(2, -1)
     entries = {"_context": contexts, "_feature": features, "_weight": profiles.ravel()}
     pl.DataFrame(entries).write_parquet("profiles.parquet")
-    found = ask(uses, ", p AS (FROM 'profiles.parquet') FROM _unlikeness('uses', 'sides', 'p')")
+    found = ask(uses, ", p AS (FROM 'profiles.parquet') FROM _mean_likeness('uses', 'sides', 'p')")
     inside, weights = uses["_cell"].to_numpy() == 1, uses["_stands_for"].to_numpy()
-    pairs = np.outer(weights[inside], weights[~inside])
-    expected = 1 - np.average(profiles[inside] @ profiles[~inside].T, weights=pairs)
-    assert found["_unlike"].item() == pytest.approx(expected)
+    pairs = np.outer(weights, weights) * (1 - np.eye(len(uses)))
+    across, *within = (
+        np.average(profiles @ profiles.T, weights=pairs * np.outer(one, other))
+        for one, other in ((inside, ~inside), (inside, inside), (~inside, ~inside))
+    )
+    assert found["_across", "_within"].row(0) == pytest.approx((across, np.mean(within)))
+
+
+def test_change_is_the_shift_and_the_gap_as_far_as_uses_are_unlike(ask):
+    uses = made_up(shift=0.4)
+    shift = shift_of(uses, uses["_cell"].to_numpy() == 1)
+    assert verdicts(ask, uses)["change"].item() == pytest.approx(0.7 * (shift + 0.5 - 0.3))
 
 
 def test_a_gained_sense_cites_its_most_typical_line_inside(ask):
