@@ -100,4 +100,6 @@ def changes(bench):
         ):
             rows = db.query(f"CHANGES BETWEEN {sides} TOP 40")
             hits = rows["word"].is_in(chosen).sum()
-            yield f"{sides}: {hits} of 20 in the top 40; top score {rows['score'][0]:.1f}"
+            flagged = rows.filter("changed")["word"]
+            right = flagged.is_in(chosen).sum()
+            yield f"{sides}: {hits} of 20 in the top 40; {len(flagged)} changed, {right} of them swapped"
