@@ -21,14 +21,19 @@ CREATE OR REPLACE TEMP MACRO _follows_article(_before) AS
     (getvariable('_manifest') ->> '$.text.language') = 'de'
     AND regexp_matches(_before, '(?i)(^|\PL)(d(er|ie|as|e[mns])|[kms]?ein(e[mnrs]?)?|ihre[mnrs]?|[ai]m|vom|zu[mr]) (\p{Ll}+ )?$');
 
--- Those of a table of words that are names or hold digits. A name is tagged as one, or has a capital
+CREATE OR REPLACE TEMP MACRO _is_number(_name) AS regexp_matches(_name, '\pN') OR (
+    (getvariable('_manifest') ->> '$.text.language') = 'en' AND regexp_full_match(lower(_name),
+    '((two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven|eigh|nine)teen'
+    || '|(twen|thir|for|fif|six|seven|eigh|nine)ty(-one)?|(hundred|thousand|(m|b|tr)illion)s?)-?)+'));
+
+-- Those of a table of words that are names or numbers. A name is tagged as one, or has a capital
 -- nearly wherever it stands.
 CREATE OR REPLACE TEMP MACRO _names(_lines_table, _words_table) AS TABLE
 WITH _some AS (
     FROM query_table(_lines_table) JOIN query_table(_words_table) USING (_target)
     WHERE _is_picked(_context, 40, _earlier_lines + _later_lines))
 SELECT _target FROM _some JOIN (SELECT _sentence, _text FROM _sentences) USING (_sentence) GROUP BY _target
-HAVING regexp_matches(_target, '\pN') OR avg((_pos = 'PROPN')::INTEGER) > 0.5 OR (
+HAVING _is_number(_target) OR avg((_pos IN ('PROPN', 'NUM'))::INTEGER) > 0.5 OR (
     avg(regexp_matches(_text[_start + 1], '\p{Lu}')::INTEGER) FILTER (_start > 1) >= 0.85
     AND avg(_follows_article(_text[greatest(_start - 30, 1) : _start])::INTEGER) < 0.25);
 

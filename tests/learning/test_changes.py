@@ -28,7 +28,7 @@ def novels():
                     if late
                     else "He was locked in a {} with {} {}."
                 ).format(chance.choice(["cell", "phone" if late else "dungeon"]), *near),
-                "Then {} saw the {} and the {} on the 4th.".format(
+                "Then {} saw the {} and the {} on the 4th at two.".format(
                     chance.choice(["Joan", "someone"]), *chance.sample(NOUNS, 2)
                 ),
                 f"It was a {chance.choice(['sharp', 'keen', 'blunt'])} {chance.choice(NOUNS)}.",
@@ -67,9 +67,9 @@ def test_one_book_makes_no_change_in_a_bucket(library):
 
 
 def test_names_and_numbers_are_left_out_unless_asked_for(library):
-    asked = f"CHANGES {SIDES} WHERE target IN ('joan', '4th', 'then', 'saw')"
+    asked = f"CHANGES {SIDES} WHERE target IN ('joan', '4th', 'two', 'then', 'saw')"
     assert set(library.query(asked)["word"]) == {"then", "saw"}
-    assert len(library.query(f"{asked} WITH names = true")) == 4
+    assert len(library.query(f"{asked} WITH names = true")) == 5
 
 
 def test_german_nouns_are_not_names(ingested):
