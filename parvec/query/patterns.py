@@ -56,6 +56,8 @@ class Comparison(Test):
 
 class Word(Comparison):
     def sql(self, lookup: Lookup) -> Sql:
+        if self.value.is_literal and not lookup.keeps_case:  # the words are in lower case already
+            return fill("_word = :text", text=self.value.text.lower())
         return self.value.matches("_word", not lookup.keeps_case)
 
     def of_word(self, lookup: Lookup, hoped: bool) -> Sql:
@@ -240,8 +242,8 @@ def _promising(pattern: Pattern, lookup: Lookup) -> Sql:
     if not could:
         return fill("SELECT _sentence AS sentence_id FROM _sentences")
     words = fill(
-        """SELECT * FROM (SELECT _word, _count, :could AS _could FROM _words)
-        WHERE list_contains(_could, TRUE)""",
+        "SELECT _word, _count, :could AS _could FROM _words WHERE :any",
+        any=exp.or_(*could),
         could=could,
     )
     sentences = fill("SELECT * FROM :found", found=call("_promising", "_possible", len(could)))

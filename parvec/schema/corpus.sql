@@ -89,19 +89,20 @@ FROM query_table(_pairs_table) JOIN query_table(_frequencies_table) USING (_name
 
 -- What sets each sense apart: the words that are at least twice as common near its lines as near
 -- those of the other senses. Only a sample of the lines may have a `sense`, so the counts of all
--- the lines are shared out among the senses as the sample's are.
+-- the lines are shared out among the senses as the sample's are, by each line's `weight`.
 CREATE OR REPLACE TEMP MACRO _sense_collocates(_lines_table, _sample_table, _pairs_table, _frequencies_table) AS TABLE
 WITH _sizes AS (
     SELECT sense, count(*) AS _own_lines, sum(count(*)) OVER () - count(*) AS _other_lines,
-        (SELECT count(*) FROM query_table(_lines_table)) * count(*) / sum(count(*)) OVER () AS _all_own_lines
+        (SELECT count(*) FROM query_table(_lines_table)) * sum(weight) / sum(sum(weight)) OVER () AS _all_own_lines
     FROM query_table(_sample_table) GROUP BY sense),
 _totals AS (SELECT _name, _tag, count(*) AS _together FROM query_table(_pairs_table) GROUP BY ALL),
 _sampled_pairs AS (
     SELECT sense, _name, _tag, count(*) AS _own, sum(count(*)) OVER (PARTITION BY _name, _tag) - count(*) AS _other,
+        sum(weight) / sum(sum(weight)) OVER (PARTITION BY _name, _tag) AS _own_share,
         count_if(_is_left) AS _lefts, count(DISTINCT _document) AS documents
-    FROM query_table(_pairs_table) JOIN (SELECT context_id, sense FROM query_table(_sample_table)) USING (context_id)
+    FROM query_table(_pairs_table) JOIN (SELECT context_id, sense, weight FROM query_table(_sample_table)) USING (context_id)
     GROUP BY sense, _name, _tag)
-SELECT sense, _name AS word, log_dice(_together * _own / (_own + _other), _all_own_lines, frequency) AS score,
+SELECT sense, _name AS word, round(log_dice(_together * _own_share, _all_own_lines, frequency), 9) AS score,
     _own AS count, _usual_side(_lefts, _own) AS side, frequency, documents, _other::BIGINT AS elsewhere, nullif(_tag, '') AS pos
 FROM _sampled_pairs JOIN _sizes USING (sense) JOIN _totals USING (_name, _tag) JOIN query_table(_frequencies_table) USING (_name, _tag)
 WHERE _own * _other_lines >= 2 * _other * _own_lines;
