@@ -1,9 +1,11 @@
 """Makes the README's pictures from the demo's store: run `parvec demo`, then `python -m docs.pictures`."""
 
 import os
+import shutil
 from html import escape
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import parvec
 from tests.terminal import Terminal
@@ -40,5 +42,10 @@ for number, y in enumerate(rows, 1):
 (DOCS / "repl.svg").write_text("\n".join([*parts, "</svg>\n"]), encoding="utf-8")
 repl.leave()
 
-with parvec.connect() as db:
-    db.query("CHANGE power BY year // 50 * 50 INTO ?", [str(DOCS / "change.png")])
+with (
+    TemporaryDirectory() as folder,
+    parvec.connect(shutil.copytree("parvec-store", Path(folder) / "store")) as db,
+):
+    db.ingest(retrain=True, lm="FacebookAI/roberta-base")
+    statement = "CHANGE power BY year // 50 * 50 AGAINST (year < 1850) INTO ?"
+    db.query(statement, [str(DOCS / "change.png")])
