@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import polars as pl
 
 from parvec.engine.engine import Engine
+from parvec.evaluate.kept_vectors import keeping_vectors
 from parvec.evaluate.uses import Use
 from parvec.ingest.pipeline import add_text, commit_words
 from parvec.ingest.spool import spool_documents
@@ -43,8 +44,10 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
         with writing(Path(name), create=True) as writer:
             _copy_model(engine.database, writer)
             _add_uses(writer, uses, tags)
+        is_slow = kind_of(engine.database.manifest).sees_word
         own = Engine(Path(name), engine.device)
-        with closing(own.database):
+        with closing(own.database), keeping_vectors(Path(name)) if is_slow else nullcontext():
+            own.database.refresh()
             ids = own.database.rows(
                 "SELECT _context FROM _located('occurrences') WHERE _lemma IN ? ORDER BY 1",
                 [list(tags.values())],

@@ -11,8 +11,10 @@ from parvec import ParvecError
 from parvec.evaluate import sense_measures
 from parvec.evaluate.uses import read_uses
 from parvec.evaluate.uses_store import store_of_uses
+from parvec.ingest import vectorise
 from parvec.query.syntax import Statement
 from parvec.text.files import Source
+from tests.models import tiny_models
 
 LAYOUTS = {
     "dwug": {
@@ -91,6 +93,31 @@ def test_a_word_of_the_store_has_just_its_uses(shared_db):
         store.engine.stock.ensure_vectors(["coaches"])
         best = store.engine.database.value("SELECT subvec(?)[:3]", [store.context_ids[2]])
     assert {entry["word"] for entry in best} == {"coaches", "buses", "trains"}
+
+
+def test_a_masked_models_vectors_of_a_set_are_computed_once(extra, ingested, tmp_path, monkeypatch):
+    extra("transformers")
+    monkeypatch.setenv("PARVEC_CACHE", str(tmp_path / "cache"))
+    text = "we took the coach to london .\nthe coach told the team to run .\n"
+    db = ingested(files={"a.txt": text}, lm=str(tiny_models.write(tmp_path / "bert", "bert")))
+    rows = [
+        f"coach,{word} coach {'run' * (n % 2)},{n % 2}\n"
+        for n, word in enumerate(text.split()[4:8] * 3)
+    ]
+    Path("t.csv").write_text("word,sentence,sense\n" + "".join(rows))
+    passes, compute = [], vectorise.vectorise_drawn
+    monkeypatch.setattr(vectorise, "vectorise_drawn", lambda *a: passes.append(compute(*a)))
+
+    def computes():
+        passes.clear()
+        answers.append(str(db.evaluate("senses", "t.csv")))
+        return bool(passes)
+
+    answers = []
+    assert [computes(), computes()] == [True, False]
+    next(tmp_path.glob("cache/uses-*/vectors-*")).write_bytes(b"damaged")
+    assert [computes(), computes()] == [True, False]
+    assert len(set(answers)) == 1
 
 
 def test_the_rand_index_is_scikit_learns():

@@ -1,14 +1,13 @@
 """Keeps converted models in the user's cache, each one whole or not at all."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
 from parvec.errors import ParvecError
+from parvec.models.cache import cache_folder
 from parvec.store.files import sync
 
 _LAYOUT = 1  # rises whenever a conversion would write something else
@@ -17,7 +16,7 @@ _LIST = "files.json"
 
 def converted(source: Path, identity: str, quantised: bool) -> Path:
     """The folder of the converted model. Of several processes, one converts it and the rest wait."""
-    cache = Path(os.environ.get("PARVEC_CACHE") or user_cache_path("parvec"))
+    cache = cache_folder()
     folder = cache / f"{identity}-{'int8' if quantised else 'float32'}-{_LAYOUT}"
     if _is_whole(folder):
         return folder
