@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from parvec.engine import notes, sql_errors
+from parvec.engine import labelling, notes, sql_errors
 from parvec.engine.info import provenance
 from parvec.engine.kept import Kept
 from parvec.engine.memo import Memo
@@ -24,7 +24,9 @@ from parvec.output.destination import checked
 from parvec.output.formats import check_format, write_rows
 from parvec.output.rows import Rows
 from parvec.progress import Progress, counted, log
+from parvec.query.inventory import senses_of
 from parvec.query.plan import Plan
+from parvec.query.rankers.registry import choose_ranker
 from parvec.query.ranking import Ranking, lines_behind
 from parvec.query.scanner import Piece, bind, unquote
 from parvec.query.sql import Sql, render
@@ -35,6 +37,9 @@ from parvec.store.engine import interruptible
 
 _BATCH_ROWS = 50_000
 _GIVE_ROWS = ("SELECT", "EXPLAIN", "PRAGMA", "CALL", "EXECUTE")
+_CREATE_TABLE = re.compile(r"(?i)\bcreate\s+(or\s+replace\s+)?(temp(orary)?\s+)?table\b")
+_HAS_OWN_TABLE = """SELECT count(*) > 0 FROM duckdb_tables()
+    WHERE database_name IN ('memory', 'temp') AND table_name[1] <> '_'"""
 _COPY_TO = re.compile(r"(?is)^(?:copy\b.*\bto|export\s+database)\s*('(?:[^']|'')*')")
 
 
@@ -63,10 +68,11 @@ class Engine:
         self.calls = ModelCalls(self.database, device)
         self.stock = Stock(self.database, self.memo, self.calls)
         self.senses = SenseStock(self.database, self.memo, self.calls, self.stock)
-        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock)
+        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock, self.senses)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
+        self._has_said_tables_end = False
         self._reader: pa.RecordBatchReader | None = None
 
     def end_result(self) -> None:
@@ -81,6 +87,7 @@ class Engine:
             if self._may_be_undone:
                 self.database.redefine()
                 self._may_be_undone = False
+            self.database.refresh_labels()
             return self.database.refresh()
 
     @contextmanager
@@ -111,7 +118,9 @@ class Engine:
             raise
 
     def ask(self, statement: Statement, text: str = "") -> Answer:
-        return self._retried(lambda: self._run_statement(statement, text))
+        while True:
+            with suppress(labelling.Overtaken):
+                return self._retried(lambda: self._run_statement(statement, text))
 
     def why(self, ranking: Ranking | None, typed: str) -> pl.DataFrame:
         """The lines that gave a word its score in a ranking, with each one's share."""
@@ -152,14 +161,41 @@ class Engine:
                 self._may_be_undone = True
             else:
                 self.database.load()
-            if {"contexts", "pos"} <= set(re.findall(r"\w+", sql.lower())):
+            words = set(re.findall(r"\w+", sql.lower()))
+            if {"contexts", "pos"} <= words:
                 self.resolver.warn_if_untagged()
+            if words & {"senses", "context_senses"}:
+                self._follow_labels()
             relation = connection.sql(sql, params=parameters)
+            if "CREATE" in kinds and _CREATE_TABLE.search(sql):
+                self._note_table()
             if relation is None or not (kinds[-1] in _GIVE_ROWS or "returning" in sql.lower()):
                 return Answer(None, sql)
             rows = self._streamed(relation, sql, typed)
         rows.verb = "EXPLAIN" if rows.schema.names == ["explain_key", "explain_value"] else None
         return Answer(rows, sql)
+
+    def _follow_labels(self) -> None:
+        """Works out the senses of every labelled word, since SQL may read any."""
+        self.database.load()
+        for word, is_lemma in self.database.rows(
+            "SELECT DISTINCT _headword, _is_lemma FROM _labels ORDER BY ALL"
+        ):
+            try:
+                headword = self.resolver.headword(Target(word, lemma=is_lemma))
+            except ParvecError:  # a new tagger can take a lemma's lines away
+                continue
+            self.senses.follow_labels(
+                senses_of(headword, choose_ranker(None, [], ()), self.resolver)
+            )
+
+    def _note_table(self) -> None:
+        if not self._has_said_tables_end and self.database.value(_HAS_OWN_TABLE):
+            self._has_said_tables_end = True
+            log.info(
+                "a table made in SQL ends with this session; to keep it, write it to a file with "
+                "COPY, and to keep the senses of lines, use LABEL"
+            )
 
     def _streamed(self, relation: duckdb.DuckDBPyRelation, sql: str, typed: list[Typed]) -> Rows:
         reader = self._reader = relation.to_arrow_reader(_BATCH_ROWS)
@@ -210,6 +246,8 @@ class Engine:
                 self.senses.ensure(draw.senses, draw.lines)
             else:
                 self.stock.ensure_drawn(draw.targets, render(draw.lines))
+        if plan.review:
+            self.senses.review(plan.review)
         if plan.grouping:
             from parvec.learning.side_senses import hold_senses
 
@@ -217,6 +255,10 @@ class Engine:
 
     def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
         with self.explained(typed=typed):
+            if plan.labelling:
+                return Rows.of(labelling.label(self.database, plan.labelling, render(plan.query)))
+            if plan.undoes:
+                return Rows.of(labelling.undo(self.database))
             if plan.basis:
                 notes.note_basis(self.database, self.memo, plan.basis)
             if plan.ranking:

@@ -52,7 +52,7 @@ def pose_all(
 
     `skip_bad` is None where the user has no such option.
     """
-    resolver = ItemResolver(engine.database, engine.memo, engine.calls, engine.stock)
+    resolver = ItemResolver(engine.database, engine.memo, engine.calls, engine.stock, engine.senses)
     if not engine.database.manifest.rows("words"):
         raise ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
     if ranker.trained:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import duckdb
 
 from parvec.engine import sql_errors
+from parvec.engine.labelling import names_of
 from parvec.engine.lemmas import Lemma, find_lemma, tagging_command
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
@@ -26,9 +27,11 @@ from parvec.text.slots import Place
 class Resolver:
     """The compiler's `Lookup`."""
 
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
+    def __init__(
+        self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock, senses: SenseStock
+    ) -> None:
         self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
-        self._senses = SenseStock(database, memo, calls, stock)
+        self._senses = senses
 
     @property
     def can_fit(self) -> bool:
@@ -239,6 +242,10 @@ class Resolver:
                 slot = Slot(text, start, end, before, after)
                 return Context(found, slot, _marked(slot))
         return Context(found, Slot("", 0, 0, before, after), id=context_id)
+
+    def names(self, headword: Headword) -> list[str]:
+        key = "names", *headword.targets
+        return self._memo.get(key, lambda: list(names_of(self._database, headword)))
 
     def place(self, senses: Senses, context: Context) -> Placed:
         return self._senses.place(senses, context)

@@ -1,5 +1,6 @@
 """Sees to it that the lines of a question have their senses."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -10,11 +11,13 @@ from parvec.engine.stock import Stock
 from parvec.errors import ParvecError
 from parvec.models.protocol import StateModel
 from parvec.progress import counted, log, some_of
+from parvec.query.plan import Review
 from parvec.query.question import Context, Placed, Senses
 from parvec.query.sql import Sql, fill, render
 from parvec.store.database import Database
 
 if TYPE_CHECKING:
+    from parvec.engine.guesses import Guessing, Taught
     from parvec.learning.likeness import Profiles
 
 _FEW_DOCUMENTS = 2
@@ -24,20 +27,60 @@ class SenseStock:
     def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
         self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
 
+    @cached_property
+    def _guessing(self) -> "Guessing":
+        from parvec.engine.guesses import Guessing
+
+        return Guessing(self._database)
+
     def ensure(self, senses: Senses, lines: Sql) -> None:
         """Finds the senses if need be, and places in them the lines that a query lists."""
         from parvec.learning.word_senses import ensure_senses
 
         key = "senses", senses.k, render(senses.founders), render(lines)
         if key not in self._memo.facts:
-            found = self._with_vectors(senses, self._ids(lines))
+            labels, wanted = self._labels(senses), self._ids(lines)
+            if labels is not None:
+                wanted += labels.filter("teaches")["context_id"].to_list()
+            found = self._with_vectors(senses, wanted)
             count = ensure_senses(self._database, senses.headword.targets, found, senses.k)
             self._memo.facts[key] = count
-        if senses.wanted and senses.wanted > (count := self._memo.facts[key]):
+        taught = self._taught(senses)
+        numbers = set(taught.lines["sense"] if taught else range(1, self._memo.facts[key] + 1))
+        if senses.wanted and senses.wanted not in numbers:
+            count_of = f'"{senses.headword.name}" has {counted(len(numbers), "sense")}'
+            listed = some_of([str(number) for number in sorted(numbers)])
             raise ParvecError(
-                f'"{senses.headword.name}" has {counted(count, "sense")}, so no sense {senses.wanted}',
+                f"{count_of}, so no sense {senses.wanted}"
+                if taught is None
+                else f"{count_of} ({listed}), and no sense {senses.wanted}",
                 "if SENSES was asked WITH k or contexts, repeat that here",
             )
+
+    def _labels(self, senses: Senses) -> pl.DataFrame | None:
+        if senses.labels is None:
+            return None
+        self._database.load()
+        sql = render(senses.labels)
+        return self._memo.get(sql, lambda: self._database.frame(sql))
+
+    def _taught(self, senses: Senses) -> "Taught | None":
+        """What follows from the word's labels, if any line that has a vector has one."""
+        if (labels := self._labels(senses)) is None or labels.is_empty():
+            return None
+        key = "taught", senses.k, *senses.headword.targets
+        return self._memo.get(key, lambda: self._guessing.teach(senses, labels))
+
+    def follow_labels(self, senses: Senses) -> None:
+        """For SQL: the senses as this session last asked for them, or else as given."""
+        if ("taught", senses.k, *senses.headword.targets) not in self._memo.facts:
+            self.ensure(senses, senses.founders)
+
+    def review(self, review: Review) -> None:
+        targets, database = review.senses.headword.targets, self._database
+        lines = database.frame("FROM context_senses(?, k := ?)", [targets, review.senses.k])
+        ids = self._guessing.review(targets, lines, self._ids(review.lines), review.top)
+        database.rows("SET VARIABLE _review = ?::BIGINT[]", [str(ids)])
 
     def place(self, senses: Senses, context: Context) -> Placed:
         from parvec.learning.likeness import profiles
@@ -51,6 +94,14 @@ class SenseStock:
         else:
             use = profiles(database, [*targets, context.word or ""], [context.id])
         placement = inventory.place(use, [context.word or ""])
+        if senses.labels is not None:
+            self.ensure(senses, senses.founders)
+        if taught := self._taught(senses):
+            if not placement.fits_any[0]:
+                log.info(
+                    "the sentence is unlike the corpus's sample, so its sense may be none of these"
+                )
+            return Placed(taught.chances(use, int(placement.nearest[0]) + 1, context.id), None, 1)
         floor = None if placement.fits_any[0] else float(placement.needed[placement.nearest[0]])
         return Placed(placement.cosines[0].round(6).tolist(), floor)
 
@@ -90,6 +141,16 @@ class SenseStock:
         return lines
 
 
+def _note_accuracy(accuracy: float | None) -> None:
+    if accuracy is None:
+        log.info("how often the guesses are right is unknown: label the lines that REVIEW lists")
+    else:
+        log.info(
+            "roughly %.0f%% of the guesses are likely to be right, by the lines labelled one by one",
+            100 * accuracy,
+        )
+
+
 def note_senses(database: Database, senses: Senses, listing: pl.DataFrame) -> None:
     """Says how far to trust the rows of SENSES, and how to refer to them."""
     model = database.manifest.model
@@ -100,6 +161,8 @@ def note_senses(database: Database, senses: Senses, listing: pl.DataFrame) -> No
         )
     elif not database.files("states"):
         log.info("this store has no hidden states; `parvec ingest --retrain` gives better senses")
+    if senses.labels is not None and "accuracy" in listing.columns and len(listing):
+        _note_accuracy(listing["accuracy"][0])
     if senses.k:
         log.info("to mean these senses after SENSE, repeat WITH k = %d", senses.k)
     if listing["sense"].has_nulls():

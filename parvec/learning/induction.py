@@ -50,6 +50,16 @@ def find_senses(likeness: Array, k: int, limits: Limits) -> Array:
     return numbered
 
 
+def fine_groups(likeness: Array) -> Array:
+    """The small, tight groups from which senses are made."""
+    count = len(likeness)
+    return (
+        _cut(_ward(likeness), min(_GROUPS, count // _USES_A_GROUP))
+        if count > 1
+        else np.zeros(count, int)
+    )
+
+
 def between_groups(likeness: Array, labels: Array) -> Array:
     """The mean likeness of the uses of each two groups. On the diagonal is a group's cohesion."""
     members = np.eye(labels.max() + 1)[labels]

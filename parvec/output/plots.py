@@ -114,9 +114,10 @@ def _changes(figure: Any, frame: pl.DataFrame) -> None:
 
 
 def _senses(figure: Any, frame: pl.DataFrame) -> None:
+    given = pl.col("name") if "name" in frame.columns else pl.lit(None)
     names = [
-        _first(words, 4) if sense is None else f"{sense}: {_first(words, 4)}"
-        for sense, words in frame.select("sense", "words").rows()
+        _first(words, 4) if sense is None else name or f"{sense}: {_first(words, 4)}"
+        for sense, words, name in frame.select("sense", "words", given).rows()
     ]
     if "bucket" in frame.columns:
         _senses_by_bucket(figure, frame.with_columns(name=pl.Series(names)))

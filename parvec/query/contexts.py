@@ -11,7 +11,8 @@ from parvec.query.sql import Sql, fill, limited, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.query.words import only_target, pose
 
-_OF_A_SENSE = {"sense", "typicality", "fits"}  # unless the documents have a field of that name
+# Unless the documents have a field of that name.
+_OF_A_SENSE = {"sense", "typicality", "fits", "name", "sense_name", "confidence", "origin"}
 
 
 def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:

@@ -1,7 +1,10 @@
 """The SQL that gives lines their senses, and that narrows a statement to one sense."""
 
+import unicodedata
 from dataclasses import dataclass
 
+from parvec.errors import ParvecError, Span, did_you_mean
+from parvec.progress import some_of
 from parvec.query import lines, samples
 from parvec.query.plan import Draw
 from parvec.query.question import Headword, Lookup, Senses
@@ -12,11 +15,12 @@ from parvec.query.user_sql import Expression
 
 USUAL_LINES = 200
 MOST_FOUNDERS = 1_000  # each is compared with all the others
+_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
 class _WithSenses(Sample):
-    """Its `rows` also have `sense`, `typicality` and `fits`."""
+    """Its `rows` also have the columns of `context_senses`."""
 
     needs: tuple[Draw, ...] = ()
 
@@ -26,7 +30,7 @@ class _WithSenses(Sample):
 
 
 def senses_of(
-    headword: Headword, ranker: Ranker, lookup: Lookup, wanted: int | None = None
+    headword: Headword, ranker: Ranker, lookup: Lookup, wanted: int | str | None = None
 ) -> Senses:
     """They are learnt from all of a word's lines, so WHERE and BY do not change their numbers."""
     asked = max(USUAL_LINES, ranker.settings.get("contexts", 0))
@@ -37,31 +41,79 @@ def senses_of(
         lines=found if lookup.computes_vectors else samples.having_vectors(headword, found),
     )
     founders = fill("SELECT context_id FROM :drawn", drawn=call("_draw", "_population", size, 0))
-    founders = with_steps(founders, _population=population)
-    return Senses(headword, ranker.settings.get("k", 0), founders, wanted)
+    founders = with_steps(founders, _population=population.copy())
+    labels = None
+    if lookup.names(headword):
+        labels = with_steps(fill("SELECT * FROM _labelled('_population')"), _population=population)
+    number = wanted if isinstance(wanted, int) else None
+    return Senses(headword, ranker.settings.get("k", 0), founders, number, labels)
+
+
+def clean_name(typed: str, span: Span | None = None) -> str:
+    """The name of a sense, however it was spaced and its accents encoded."""
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    if not name:
+        raise ParvecError("the name is empty", "AS NULL takes labels away", span)
+    if len(name) > _LONGEST_NAME:
+        raise ParvecError(
+            f"the name has over {_LONGEST_NAME} characters", "put a definition in its gloss", span
+        )
+    return name
+
+
+def as_spelt(name: str, names: list[str]) -> str:
+    """A name that differs from a known one only in its capitals is that one."""
+    same = [known for known in names if known.casefold() == name.casefold()]
+    return name if name in same or not same else same[0]
+
+
+def known_name(headword: Headword, typed: str, lookup: Lookup) -> str:
+    names = lookup.names(headword)
+    if (name := as_spelt(clean_name(typed), names)) not in names:
+        known = f"it has: {some_of(names)}" if names else "LABEL gives names"
+        raise ParvecError(
+            f'"{headword.name}" has no sense "{name}"', did_you_mean(name, names) or known
+        )
+    return name
+
+
+def is_of(sense: int | str, headword: Headword, lookup: Lookup) -> Sql:
+    """The condition that SENSE stands for."""
+    if isinstance(sense, str):
+        return fill("name = :name", name=known_name(headword, sense, lookup))
+    return fill("sense = :n", n=sense)
 
 
 def senses_table(headword: Headword, ranker: Ranker) -> Sql:
     return call("context_senses", headword.argument, **ranker.chosen("k"))
 
 
-def with_senses(sample: Sample, ranker: Ranker, lookup: Lookup, only: int | None = None) -> Sample:
+def with_senses(
+    sample: Sample, ranker: Ranker, lookup: Lookup, only: int | str | None = None
+) -> Sample:
     """A drawn sample with each line's sense; with `only`, just the lines of that sense."""
     assert sample.rows is not None
-    headword = sample.headword
+    headword, drawn = sample.headword, sample.rows.copy()
+    if sample.population is not None and lookup.names(headword):
+        joined = fill("SELECT * FROM _with_labelled('_drawn', '_all_lines')")
+        drawn = with_steps(joined, _drawn=drawn, _all_lines=sample.population.copy())
     rows = fill(
         "SELECT * FROM :rows JOIN :senses USING (context_id)",
-        rows=sample.rows.copy(),
+        rows=drawn.copy(),
         senses=senses_table(headword, ranker),
     )
-    if only:
-        rows = rows.where(fill("sense = :n", n=only))
-    draw = Draw(headword.targets, sample.rows.copy(), senses_of(headword, ranker, lookup, only))
-    return _WithSenses(headword, rows, sample.matching, (draw,))
+    if only is not None:
+        rows = rows.where(is_of(only, headword, lookup))
+    draw = Draw(headword.targets, drawn, senses_of(headword, ranker, lookup, only))
+    return _WithSenses(headword, rows, sample.matching, needs=(draw,))
 
 
 def narrowed_sample(
-    headword: Headword, ranker: Ranker, lookup: Lookup, where: Expression | None, sense: int | None
+    headword: Headword,
+    ranker: Ranker,
+    lookup: Lookup,
+    where: Expression | None,
+    sense: int | str | None,
 ) -> Sample:
     """The lines for a statement that may have WHERE and SENSE."""
     if sense is None:

@@ -23,6 +23,11 @@ _EXPECTED = {
     "EQUAL": "=",
     "OPEN": "a condition in parentheses",
 }
+_AFTER_KEYWORD = {
+    "AS": "a name in quotes, or NULL",
+    "SENSE": "a number, or a name in quotes",
+    "GLOSS": "text in quotes",
+}
 
 
 @cache
@@ -73,15 +78,21 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
     if name in ("IN", "LIKE"):
         statement.contexts = [
             Reference(int(part[1:]) if part.type == "ID" else unquote(part), _span(part))
-            for part in parts[::2]
+            for part in parts
+            if part.type != "AND"
         ]
+    elif name == "SENSE" and parts[0].type == "TEXT":
+        statement.sense = unquote(parts[0])
+    elif name == "AS":
+        statement.removes = parts[0].type == "NULL"
+        statement.name = None if statement.removes else _typed(parts[0])
     elif name == "FOR":
         statement.owner = _target(parts[0])
     elif name in ("TOP", "SAMPLE", "SENSE"):
         if int(parts[0]) < 1:
             raise ParvecError(f"{name} must be at least 1", span=_span(parts[0]))
         setattr(statement, name.lower(), int(parts[0]))
-    elif name in ("FITTING", "USING", "INTO", "MATCHING"):
+    elif name in ("FITTING", "USING", "INTO", "MATCHING", "GLOSS"):
         setattr(statement, name.lower(), _typed(parts[0]))
     elif name == "AROUND":
         statement.around = int(parts[0])
@@ -159,6 +170,9 @@ def _syntax_error(
         )
     if typed.upper() == "IN" and "IN" in expected:
         return ParvecError("IN needs a sentence in quotes, or #id", example, found.span())
+    if typed.upper() in _AFTER_KEYWORD and typed.upper() in clauses:
+        wanted = _AFTER_KEYWORD[typed.upper()]
+        return ParvecError(f"{typed.upper()} needs {wanted}", example, found.span())
     if "TOP" in expected and not {"SQL", "NUMBER", "WORD"} & expected:
         near = None if typed.upper() in clauses else did_you_mean(typed, clauses)
         if not near and typed[0].isalnum() and not body[:start].strip().count(" "):

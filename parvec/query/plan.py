@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from parvec.errors import Span
 from parvec.query.question import Headword, Senses
 from parvec.query.ranking import Ranking
 from parvec.query.sql import Sql
@@ -35,6 +36,24 @@ class Grouping(NamedTuple):
     table: str
 
 
+class Labelling(NamedTuple):
+    """What to record of the lines that a plan's query lists."""
+
+    headword: Headword
+    name: str | None  # None takes their labels away
+    gloss: str | None
+    ids: dict[int, Span | None]  # that were typed, and must all be among those lines
+    renames: bool  # the lines are all those of a sense
+
+
+class Review(NamedTuple):
+    """The most telling of some lines are to be listed in the variable `_review`."""
+
+    senses: Senses
+    lines: Sql
+    top: int
+
+
 @dataclass(frozen=True)
 class Plan:
     """A query that runs as it is, and what must be done before and after it."""
@@ -48,6 +67,9 @@ class Plan:
     lists_senses: Senses | None = None  # its rows are these
     has_verdicts: bool = False  # its rows say whether each has `changed`
     grouping: Grouping | None = None
+    review: Review | None = None
+    labelling: Labelling | None = None
+    undoes: bool = False
     # If there is one, it makes the real plan from the rows of the query.
     then: Callable[[pl.DataFrame], "Plan"] | None = None
     uses_method: bool = True

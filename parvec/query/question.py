@@ -80,13 +80,15 @@ class Senses(NamedTuple):
     k: int  # 0 if parvec is to choose
     founders: Sql  # a query for the `context_id` of the lines that they are learnt from
     wanted: int | None = None  # the one after SENSE, which must exist
+    labels: Sql | None = None  # a query for its rows of `_labelled`, if it has any
 
 
 class Placed(NamedTuple):
     """How like each sense a sentence is."""
 
-    cosines: list[float]
+    cosines: list[float | None]  # None for a number that no sense has
     needed: float | None  # if it fits none, the cosine that the nearest would have needed
+    power: int | None = None  # 1 if the labels have given chances in place of cosines
 
 
 class Lookup(Protocol):
@@ -135,6 +137,9 @@ class Lookup(Protocol):
         """That a query for the documents that pass a condition finds some."""
 
     def check_regex(self, regex: str, span: Span | None) -> None: ...
+
+    def names(self, headword: Headword) -> list[str]:
+        """Those that people have given to its senses."""
 
     def place(self, senses: Senses, context: Context) -> Placed: ...
 

@@ -19,6 +19,7 @@ class Sample:
     # `weight`: how many lines it stands for. None for the store's own sample of the targets.
     rows: Sql | None = None
     matching: Sql | None = None  # the lines from which it is taken
+    population: Sql | None = None  # the same, with the columns that `_draw` reads
 
     @property
     def among(self) -> Sql | None:
@@ -73,7 +74,7 @@ def draw(
     )
     rows = fill("SELECT * FROM :drawn", drawn=call("_draw", "_population", overall, each))
     matching = lines.lines(headword, where=where)
-    return Sample(headword, with_steps(rows, _population=population), matching)
+    return Sample(headword, with_steps(rows, _population=population.copy()), matching, population)
 
 
 def having_vectors(headword: Headword, found: Sql) -> Sql:

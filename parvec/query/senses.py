@@ -10,11 +10,11 @@ from parvec.query.syntax import Statement
 from parvec.query.words import DEFAULT_TOP, only_target, pose
 
 _LISTED = """SELECT sense, share, words, example, contexts, context_id,
-    low, high, documents, narrow, doubtful FROM :listing ORDER BY sense"""
+    low, high, documents, narrow, doubtful, name, gloss, labelled, accuracy FROM :listing ORDER BY sense"""
 _GROUPED = """SELECT bucket, sense, share, words, example, contexts, context_id,
-    low, high, documents, narrow, doubtful FROM :listing ORDER BY bucket, sense"""
+    low, high, documents, narrow, doubtful, name, gloss, labelled, accuracy FROM :listing ORDER BY bucket, sense"""
 _PLACED = """SELECT sense, p.share, coalesce(words, CASE WHEN sense IS NULL THEN '(fits no sense)' END) AS words,
-    example, l.share AS before, context_id
+    example, l.share AS before, context_id, name, gloss
     FROM :placed AS p LEFT JOIN :listing AS l USING (sense) ORDER BY 2 DESC, sense"""
 
 
@@ -41,16 +41,17 @@ def senses(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     own = inventory.senses_of(headword, ranker, lookup, statement.sense)
     listing = call("_sense_listing", headword.argument, "_counted", **ranker.chosen("k"))
     if context:
-        placed = call("_placed", *lookup.place(own, context))
+        cosines, needed, power = lookup.place(own, context)
+        placed = call("_placed", cosines, needed, _power=power)
         query = fill(_PLACED, listing=listing, placed=placed)
     else:
         query = fill(_GROUPED if grouping else _LISTED, listing=listing)
-    if statement.sense:
-        query = query.where(fill("sense = :n", n=statement.sense))
+    if statement.sense is not None:
+        query = query.where(inventory.is_of(statement.sense, headword, lookup))
     return Plan(
         with_steps(limited(query, statement.top), _counted=once(sample.rows)),
         drawn=[draw._replace(senses=own) for draw in sample.draws],
-        basis=drawn.basis(),
+        basis=sample.basis(),
         lists_senses=own,
         uses_method=False,
     )

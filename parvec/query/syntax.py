@@ -48,7 +48,10 @@ class Statement:
     contexts: list[Reference] = field(default_factory=list)  # after IN or LIKE
     owner: Target | None = None  # after FOR
     fitting: Typed | None = None
-    sense: int | None = None
+    sense: int | str | None = None  # its number or its name
+    name: Typed | None = None  # after AS
+    removes: bool = False  # AS NULL
+    gloss: Typed | None = None
     top: int | None = None
     sample: int | None = None
     show: list[Typed] = field(default_factory=list)

@@ -68,8 +68,8 @@ _masses AS (FROM _pooled LEFT JOIN _content_lemmas(headword) USING (_filler))
 SELECT _group, distance, noise, p, gained, lost FROM _tested LEFT JOIN _contrast('_masses') USING (_group);
 
 CREATE OR REPLACE TEMP MACRO _sense_names(headword, k := 0) AS TABLE
-SELECT sense AS _sense, concat('sense ', sense, ' (', array_to_string(string_split(words, ', ')[:3], ', '), ')') AS _name
-FROM _sense_words(headword, k := k);
+SELECT sense AS _sense, concat(coalesce(n._name, 'sense ' || sense), ' (', array_to_string(string_split(words, ', ')[:3], ', '), ')') AS _name
+FROM _sense_words(headword, k := k) LEFT JOIN _names_given(headword, k) n ON n._sense = sense;
 
 -- `_lines_table` has the uses of shifts.sql, with a `_bucket` and whether each is a `_reference`.
 CREATE OR REPLACE TEMP MACRO _change(headword, _lines_table, _names_table, against, shuffles := getvariable('_shuffles')) AS TABLE

@@ -13,4 +13,5 @@ SET VARIABLE _manifest = (SELECT content FROM read_text(getvariable('_folder') |
 SET VARIABLE _manifest = CASE
     WHEN (getvariable('_manifest') ->> 'format') IN ('1', '2') THEN getvariable('_manifest')
     ELSE error('no parvec store of format 1 or 2 is in ' || getvariable('parvec_store')) END;
+SET VARIABLE _label_steps = (SELECT content FROM read_text(getvariable('_folder') || '/labels/labels.jso[n]'));
 SET VARIABLE _held = '[]';

@@ -12,11 +12,11 @@ CORE = ("constants", "views", "vectors", "equations", "paraphrase", "blend")
 TEXT = ("documents", "text", "sampling")
 FURTHER = (
     *(*TEXT, "similarity", "windows", "clusters", "latent"),
-    *("content", "likeness", "senses", "shifts", "screen", "change", "pseudo_words"),
-    *("corpus", "entry"),
+    *("content", "likeness", "labels", "labelling", "senses"),
+    *("shifts", "screen", "change", "pseudo_words", "corpus", "entry"),
 )
 
-VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses")
+VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses", "labels")
 
 _CONSTANTS = {
     "{PMI_STEPS}": str(PMI_STEPS),

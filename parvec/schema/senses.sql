@@ -7,16 +7,27 @@ SELECT s.target AS _target, s.k AS _k, s.context_id AS _context_id, s.sense AS _
     coalesce(s.fits, true) AS _fits, coalesce(s.founder, false) AS _founder
 FROM (FROM _read('senses') UNION ALL BY NAME SELECT NULL::BOOLEAN AS fits, NULL::BOOLEAN AS founder WHERE false) s;
 
+CREATE OR REPLACE TEMP MACRO _clustered(headword, k) AS TABLE
+SELECT _context_id AS context_id, _sense AS cluster, _fits AS fits, _founder AS founder
+FROM _senses WHERE _target = array_to_string(list_sort(_targets(headword)), '|') AND _k = k;
+
+-- Where a word has labels, what follows from them takes the place of its clusters.
+CREATE OR REPLACE TEMP VIEW _named_senses AS
+FROM _senses ANTI JOIN _guesses USING (_target, _k) UNION ALL BY NAME FROM _guesses;
+
 CREATE OR REPLACE TEMP VIEW senses AS
-SELECT _context_id AS context_id, _target AS target, _sense AS sense, _k AS k, _typicality AS typicality, _fits AS fits
-FROM _senses WHERE _k = 0;
+SELECT _context_id AS context_id, _target AS target, _sense AS sense, _k AS k, _typicality AS typicality, _fits AS fits,
+    _name AS name, _confidence AS confidence, _origin AS origin
+FROM _named_senses WHERE _k = 0;
 COMMENT ON VIEW senses IS 'The sense of each context that has been given one, for the words that SENSES has been asked about';
 
 CREATE OR REPLACE TEMP MACRO _senses_of(headword, k) AS TABLE
-FROM _senses WHERE _target = array_to_string(list_sort(_targets(headword)), '|') AND _k = k;
+FROM _named_senses WHERE _target = array_to_string(list_sort(_targets(headword)), '|') AND _k = k;
 
 CREATE OR REPLACE TEMP MACRO context_senses(headword, k := 0) AS TABLE
-SELECT _context_id AS context_id, _sense AS sense, _typicality AS typicality, _fits AS fits FROM _senses_of(headword, k);
+SELECT _context_id AS context_id, _sense AS sense, _typicality AS typicality, _fits AS fits,
+    _name AS name, _confidence AS confidence, _origin AS origin, _name AS sense_name
+FROM _senses_of(headword, k);
 COMMENT ON MACRO TABLE context_senses IS 'The sense of a word''s contexts, once SENSES has been asked with the same k. Example: FROM context_senses(''power'')';
 
 -- The lines that are due a sense: those listed, and perhaps the store's own sample.
@@ -100,16 +111,25 @@ _summed AS (
 SELECT bucket, sense, share, _wilson(share, _n, -1) AS low, _wilson(share, _n, 1) AS high, contexts, documents, narrow, doubtful
 FROM _summed;
 
+CREATE OR REPLACE TEMP MACRO _names_given(headword, k) AS TABLE
+SELECT DISTINCT _sense, _name, _gloss, _accuracy FROM _guesses
+WHERE _target = array_to_string(list_sort(_targets(headword)), '|') AND _k = k;
+
 CREATE OR REPLACE TEMP MACRO _sense_listing(headword, _lines_table, k := 0) AS TABLE
-SELECT s.*, words, example, context_id
+SELECT s.*, words, example, context_id, _name AS name, _gloss AS gloss,
+    coalesce(round(_labelled), 0)::BIGINT AS labelled, _accuracy AS accuracy
 FROM _sense_shares(_lines_table) s
+LEFT JOIN _names_given(headword, k) n ON s.sense = n._sense
+LEFT JOIN (SELECT bucket, sense, sum(weight) AS _labelled FROM query_table(_lines_table) WHERE origin = 'person' GROUP BY ALL) p
+    ON s.sense = p.sense AND s.bucket IS NOT DISTINCT FROM p.bucket
 JOIN _sense_examples(headword, _lines_table) e ON s.sense = e.sense AND s.bucket IS NOT DISTINCT FROM e.bucket
 LEFT JOIN _sense_words(headword, k := k) w ON s.sense = w.sense;
 
 -- A sentence's share in each sense: its cosines to their means, sharpened and normalised. If it fits
 -- none, the cosine that it would have `_needed` competes with them, as the sense NULL.
-CREATE OR REPLACE TEMP MACRO _placed(_cosines, _needed) AS TABLE
-SELECT sense, pow(_cosine, 8) / sum(pow(_cosine, 8)) OVER () AS share
+CREATE OR REPLACE TEMP MACRO _placed(_cosines, _needed, _power := 8) AS TABLE
+SELECT sense, pow(greatest(_cosine, 1e-6), _power) / sum(pow(greatest(_cosine, 1e-6), _power)) OVER () AS share
 FROM (
-    SELECT unnest(range(1, len(_cosines) + 1))::INTEGER AS sense, greatest(unnest(_cosines)::DOUBLE, 1e-6) AS _cosine
-    UNION ALL SELECT NULL, _needed WHERE _needed IS NOT NULL);
+    SELECT unnest(range(1, len(_cosines) + 1))::INTEGER AS sense, unnest(_cosines)::DOUBLE AS _cosine
+    UNION ALL SELECT NULL, _needed)
+WHERE _cosine IS NOT NULL;

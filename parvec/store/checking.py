@@ -10,6 +10,7 @@ from parvec.schema.scripts import TEXT
 from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
 from parvec.store.files import literal_path
+from parvec.store.labels import label_problems
 from parvec.store.manifest import DATA, MANIFEST, Manifest, read_manifest
 
 # By table: what must not be, and a query for the `_file` of each row where it is.
@@ -66,6 +67,10 @@ _INVARIANTS = [
 
 def problems(folder: Path, memory: int) -> list[tuple[str, str]]:
     """The path within the store of each damaged file, and what is wrong with it."""
+    return _commit_problems(folder, memory) + label_problems(folder)
+
+
+def _commit_problems(folder: Path, memory: int) -> list[tuple[str, str]]:
     manifest = read_manifest(folder)
     found = []
     with Progress("Checking files", sum(file.size for file in manifest.files)) as progress:
@@ -74,7 +79,7 @@ def problems(folder: Path, memory: int) -> list[tuple[str, str]]:
                 found.append((f"{DATA}/{file.name}", problem))
             progress.advance(file.size)
     if found:
-        return found if read_manifest(folder) == manifest else problems(folder, memory)
+        return found if read_manifest(folder) == manifest else _commit_problems(folder, memory)
     try:
         database = Database(folder, memory)
         try:

@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from parvec.progress import log
 from parvec.schema.scripts import COMMIT, CORE, FURTHER, TEXT, script
+from parvec.store import labels
 from parvec.store.engine import interruptible, new_connection
 from parvec.store.files import literal_path, sync, verified
 from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
@@ -36,6 +37,8 @@ class Database:
         self.scratch = Path(self._temporary.name)
         self._held: list[File] = []
         self._hidden: list[File] = []  # listed files that held ones replace
+        self.label_steps: list[labels.Step] = []
+        self._label_stamp: tuple[int, ...] | None = ()
         self.connection = new_connection(self.scratch / "spill", memory)
         self.refresh()
 
@@ -62,6 +65,18 @@ class Database:
         self._load_files()
         self._stamp = stamp
         return True
+
+    def refresh_labels(self) -> None:
+        """Labels are in no commit, so they are brought up to date on their own."""
+        if (stamp := labels.stamp(self.folder)) == self._label_stamp and stamp:
+            return
+        steps = labels.read_steps(self.folder)
+        if steps or self._label_stamp != ():
+            self._label_stamp = None  # if this is interrupted, the next statement starts it again
+            self.rows("SET VARIABLE _label_steps = ?", [labels.to_json(steps)])
+            self._loaded.discard("labels")
+            self.version += 1
+        self.label_steps, self._label_stamp = steps, stamp
 
     def verify(self, manifest: Manifest) -> None:
         for file in manifest.files:

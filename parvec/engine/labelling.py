@@ -1,0 +1,128 @@
+"""Records labels, and takes them back."""
+
+from collections import Counter
+from dataclasses import replace
+
+import polars as pl
+
+from parvec.errors import ParvecError
+from parvec.progress import counted, log, some_of
+from parvec.query.inventory import as_spelt
+from parvec.query.plan import Labelling
+from parvec.query.question import Headword
+from parvec.schema.lines import BY_LINE, BY_SENSE
+from parvec.store.database import Database
+from parvec.store.labels import Entry, Step, editing, person
+
+
+class Overtaken(Exception):
+    """Another writer has changed the labels from which a step was worked out."""
+
+
+def names_of(database: Database, headword: Headword) -> dict[str, str | None]:
+    """The names that the word's lines have, each with its gloss."""
+    if not database.label_steps:
+        return {}
+    database.load()
+    sql = """SELECT DISTINCT _name, _gloss FROM _labels LEFT JOIN _glosses($1) USING (_name)
+        WHERE list_has_any(_forms, $1) ORDER BY 1"""
+    return dict(database.rows(sql, [headword.targets]))
+
+
+def entry(
+    headword: Headword, name: str | None, gloss: str | None, how: str, lines: list[int]
+) -> Entry:
+    is_lemma = headword.lemma is not None
+    return Entry(headword.name, is_lemma, headword.targets, name, gloss, how, sorted(lines))
+
+
+def label(database: Database, labelling: Labelling, sql: str) -> pl.DataFrame:
+    """Gives a name to the lines that a query lists."""
+    headword, name, gloss = labelling.headword, labelling.name, labelling.gloss
+    database.load()
+    lines = database.frame(
+        f"""SELECT context_id, how, _name AS was, _how AS was_how, _by AS whose
+        FROM ({sql}\n) LEFT JOIN _labels ON _context = context_id ORDER BY context_id"""
+    )
+    _check_listed(labelling, lines)
+    names = names_of(database, headword)
+    if name is None:
+        lines = lines.drop_nulls("was")
+    elif not labelling.renames:
+        name = as_spelt(name, list(names))
+    if lines.is_empty():
+        raise ParvecError(
+            f"no {'line' if name else 'labelled line'} matches, so nothing has changed"
+        )
+    if labelling.renames and name and gloss is None and not names.get(name):
+        gloss = names.get(lines["was"][0])
+    by_how = lines.group_by("how", maintain_order=True)
+    entries = [
+        entry(headword, name, gloss, str(how), some["context_id"].to_list())
+        for (how,), some in by_how
+    ]
+    with editing(database.folder) as steps:
+        if labelling.renames and _about(headword, steps) != _about(headword, database.label_steps):
+            raise Overtaken
+        steps.append(Step(entries))
+    if name and not labelling.renames:
+        note_replaced(lines.filter(pl.col("was") != name))
+    return summary(entries)
+
+
+def _about(headword: Headword, steps: list[Step]) -> list[Entry]:
+    entries = (entry for step in steps if not step.undone for entry in step.entries)
+    return [entry for entry in entries if set(entry.targets) & set(headword.targets)]
+
+
+def _check_listed(labelling: Labelling, lines: pl.DataFrame) -> None:
+    found = set(lines["context_id"])
+    for context_id, span in labelling.ids.items():
+        if context_id not in found:
+            raise ParvecError(
+                f'#{context_id} is not a line of "{labelling.headword.name}", so nothing is labelled',
+                "CONTEXTS lists a word's ids; with LEMMA, those of its other forms too",
+                span,
+            )
+
+
+def note_replaced(lines: pl.DataFrame) -> None:
+    """Of labels that are lost to view, unless one person is plainly correcting their own."""
+    is_meant = (pl.col("how") == BY_LINE) & (pl.col("whose") == person())
+    lost = lines.filter(pl.col("was_how") != BY_SENSE, ~is_meant)
+    if len(lost):
+        log.warning(
+            "this replaces %s by %s (%s); UNDO takes it back",
+            counted(len(lost), "label"),
+            some_of(sorted(set(lost["whose"]))),
+            some_of([f"#{context_id}" for context_id in lost["context_id"]]),
+        )
+
+
+def undo(database: Database) -> pl.DataFrame:
+    """Takes back this person's last step. It stays in the file, marked as undone."""
+    with editing(database.folder) as steps:
+        standing = [place for place, step in enumerate(steps) if not step.undone]
+        own = [place for place in standing if steps[place].by == person()]
+        if standing and not own:
+            raise ParvecError(
+                f"there is no LABEL by {person()} to undo; the last is by {steps[standing[-1]].by}",
+                "to act for that person, set PARVEC_USER to the name",
+            )
+        if not own:
+            raise ParvecError("there is no LABEL to undo")
+        step = steps[own[-1]] = replace(steps[own[-1]], undone=True)
+    words = sorted({entry.headword for entry in step.entries})
+    log.info("took back the labels of %s from %s UTC", some_of(words), step.at)
+    return summary(step.entries)
+
+
+def summary(entries: list[Entry]) -> pl.DataFrame:
+    counts = Counter[tuple[str | None, str]]()
+    for each in entries:
+        counts[each.name, each.headword] += len(each.lines)
+    return pl.DataFrame(
+        [(name, lines, headword) for (name, headword), lines in counts.items()],
+        {"name": pl.String, "lines": pl.Int64, "headword": pl.String},
+        orient="row",
+    )

@@ -1,0 +1,149 @@
+"""People's labels: the one thing in a store that cannot be computed again.
+
+They have a folder and a lock of their own, so no commit touches them and no ingest shuts them out.
+The file lists every step that was ever taken, and is replaced whole, in one rename.
+"""
+
+import errno
+import getpass
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from parvec.errors import ParvecError
+from parvec.store.files import sync
+
+FOLDER = "labels"
+FILE, SPARE = f"{FOLDER}/labels.json", f"{FOLDER}/spare.json"
+_LOCK, _DRAFT = f"{FOLDER}/lock", f"{FOLDER}/draft"
+_WAIT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One name, given to some lines of one word."""
+
+    headword: str
+    is_lemma: bool
+    targets: list[str]
+    name: str | None  # None takes their labels away
+    gloss: str | None  # None leaves it as it is
+    how: str
+    lines: list[int]
+
+
+def person() -> str:
+    try:
+        return os.environ.get("PARVEC_USER") or getpass.getuser()
+    except (KeyError, OSError):  # an account with no name, as in a container
+        return "unknown"
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one LABEL, or one file of labels, did."""
+
+    entries: list[Entry]
+    by: str = field(default_factory=person)
+    at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
+    undone: bool = False
+
+
+def to_json(steps: list[Step]) -> str:
+    listed = ",\n".join(json.dumps(step, default=vars) for step in steps)
+    return f'{{"sha256": "{_digest(listed)}", "steps": [\n{listed}\n]}}\n'
+
+
+def _digest(listed: str) -> str:
+    return hashlib.sha256(listed.encode()).hexdigest()
+
+
+def _steps_in(path: Path) -> list[Step] | None:
+    """None if the file is not exactly as it was written."""
+    try:
+        text = path.read_text(encoding="utf-8")
+        steps = [
+            Step(**step | {"entries": [Entry(**entry) for entry in step["entries"]]})
+            for step in json.loads(text)["steps"]
+        ]
+    except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError):
+        return None
+    return steps if to_json(steps) == text else None
+
+
+def stamp(folder: Path) -> tuple[int, ...]:
+    """Differs whenever the labels do."""
+    try:
+        status = (folder / FILE).stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def read_steps(folder: Path) -> list[Step]:
+    if not ((folder / SPARE).exists() or (folder / FILE).exists()):
+        return []
+    if (steps := _steps_in(folder / FILE)) is None:
+        problem = "fails its checksum" if (folder / FILE).exists() else "is missing"
+        spared = _steps_in(folder / SPARE) is not None
+        raise ParvecError(
+            f"the store is damaged: {FILE} {problem}",
+            f"copy {folder / SPARE} over it" if spared else "restore it from a copy",
+        )
+    return steps
+
+
+def label_problems(folder: Path) -> list[tuple[str, str]]:
+    """Each damaged file of labels, and what is wrong with it."""
+    try:
+        read_steps(folder)
+    except ParvecError as error:
+        return [(FILE, f"{error.reason.partition(FILE)[2].strip()}; {error.hint}")]
+    if (folder / SPARE).exists() and _steps_in(folder / SPARE) is None:
+        return [(SPARE, f"fails its checksum; copy {folder / FILE} over it")]
+    return []
+
+
+@contextmanager
+def editing(folder: Path) -> Iterator[list[Step]]:
+    """The steps so far, under the lock. If the block ends well, they are on the disk as it left them."""
+    import filelock
+
+    try:
+        if not folder.stat().st_mode & 0o222:
+            raise PermissionError(errno.EACCES, "the folder is read-only")
+        if any((folder / name).is_symlink() for name in (FOLDER, _LOCK)):
+            raise PermissionError(errno.EACCES, "it has links in place of its own files")
+        (folder / FOLDER).mkdir(exist_ok=True)
+        sync(folder)
+        with filelock.FileLock(folder / _LOCK, timeout=_WAIT_SECONDS, poll_interval=0.005):
+            steps = read_steps(folder)
+            yield steps
+            _publish(folder, to_json(steps))
+    except OSError as error:
+        held = isinstance(error, filelock.Timeout)
+        why = "another process keeps their lock" if held else error.strerror or error
+        raise ParvecError(
+            f"cannot save labels in the store at {folder}: {why}",
+            "earlier labels are safe; once this is mended, do it again",
+        ) from error
+
+
+def _publish(folder: Path, text: str) -> None:
+    _replace(folder, FILE, text)
+    sync(folder / FOLDER)
+    with suppress(OSError):  # the labels are saved, and the spare stays a step behind
+        _replace(folder, SPARE, text)
+
+
+def _replace(folder: Path, name: str, text: str) -> None:
+    draft = folder / _DRAFT
+    draft.unlink(missing_ok=True)
+    draft.write_bytes(text.encode())
+    sync(draft)
+    os.replace(draft, folder / name)
