@@ -55,6 +55,16 @@ class Result:
         """Whether it is of PARAPHRASE or RANK."""
         return self._answer.ranking is not None
 
+    @property
+    def verb(self) -> str | None:
+        """The statement's first word, in capitals; None for SQL."""
+        return self._rows.verb
+
+    @property
+    def into(self) -> str | None:
+        """The name after INTO, in a confined session, which writes no file but gives the rows."""
+        return self._answer.into
+
     @cached_property
     def sql(self) -> str:
         """SQL that gives the same rows."""

@@ -1,9 +1,10 @@
 """`Session`: a store, open for questions and for adding to."""
 
 import os
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,6 +12,7 @@ import polars as pl
 
 from parvec.engine.arguments import (
     PathLike,
+    inputs_of,
     parameters_of,
     paths_of,
     ranker_of,
@@ -32,8 +34,9 @@ from parvec.query.settings import as_settings
 from parvec.query.statements import VERBS
 from parvec.query.syntax import Reference, Statement, Target, Typed
 from parvec.result import Result
+from parvec.store.database import Access
 from parvec.store.manifest import DATA, MANIFEST, read_manifest
-from parvec.store.writer import GRACE_SECONDS, writing
+from parvec.store.writer import GRACE_SECONDS, Writer, writing
 
 if TYPE_CHECKING:
     from parvec.evaluate.result_files import Batch
@@ -43,18 +46,27 @@ Items = PathLike | pl.DataFrame | Iterable[Mapping[str, Any]]
 
 
 def connect(
-    path: PathLike | None = None, *, create: bool = False, device: str | None = None
+    path: PathLike | None = None,
+    *,
+    create: bool = False,
+    device: str | None = None,
+    read_only: bool = False,
+    confined: bool = False,
 ) -> "Session":
     """Opens the store at `path` (by default $PARVEC_STORE, else ./parvec-store).
 
     With `create`, an empty store is made if there is none. `device` is where a masked language
     model runs, such as "cpu" or "cuda"; by default it is a GPU if there is one.
+
+    With `read_only`, nothing in the store changes. With `confined`, statements reach no file outside
+    it, no extension and no network: SQL is only for queries, and INTO gives its rows.
     """
     folder = store_folder(path)
     if create and not (folder / MANIFEST).exists():
+        Access(read_only).require_writable()
         with writing(folder, create=True):
             pass
-    return Session(folder, device=device)
+    return Session(folder, device=device, read_only=read_only, confined=confined)
 
 
 class Session:
@@ -63,10 +75,18 @@ class Session:
     Nothing is printed: notes and warnings go to the "parvec" logger.
     """
 
-    def __init__(self, path: PathLike, *, device: str | None = None) -> None:
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        device: str | None = None,
+        read_only: bool = False,
+        confined: bool = False,
+    ) -> None:
         self._folder = store_folder(path)
         self._device = device
-        self._turns = Turns(self._folder, device)
+        self._access = Access(bool(read_only), bool(confined))
+        self._turns = Turns(self._folder, device, self._access)
         with self._turns.call():
             read_manifest(self._folder)
 
@@ -86,6 +106,10 @@ class Session:
 
     def close(self) -> None:
         self._turns.close()
+
+    def _writing(self) -> AbstractContextManager[Writer]:
+        self._access.require_writable()
+        return writing(self._folder)
 
     def interrupt(self) -> None:
         """From any thread, makes the calls that are running raise `Interrupted`."""
@@ -227,6 +251,16 @@ class Session:
             )
         return [word for (word,) in rows]
 
+    def tokenize(self, text: str) -> pl.DataFrame:
+        """Each token's `word`, and its `start` and `end` in the text's composed form (NFC)."""
+        with self._turns.working() as engine:
+            tokens = engine.calls.reader.split(unicodedata.normalize("NFC", text))
+        return pl.DataFrame(
+            [(token.form, token.start, token.end) for token in tokens],
+            {"word": pl.String, "start": pl.Int64, "end": pl.Int64},
+            orient="row",
+        )
+
     def settings(self) -> pl.DataFrame:
         """Each `setting` of WITH, with its `default` in this store and its `meaning`."""
         with self._turns.working() as engine:
@@ -234,7 +268,7 @@ class Session:
 
     def ingest(
         self,
-        paths: PathLike | Iterable[PathLike] = (),
+        paths: PathLike | Iterable[PathLike] | Mapping[str, PathLike] = (),
         *,
         lm: PathLike | None = None,
         contexts: int | None = None,
@@ -261,10 +295,12 @@ class Session:
         columns: str | Sequence[str] | None = None,
         engine: str | None = None,
         tagger: PathLike | None = None,
+        progress: Callable[[Progress], object] | None = None,
     ) -> pl.DataFrame:
         """Adds text, with a model and vectors, and returns `info`. The options are the command's.
 
-        `words` is a file or a list. `lazy=False` is --eager.
+        `paths` may map the names that files are to have to where they are. `words` is a file or a
+        list. `lazy=False` is --eager. `progress` is as in `execute`.
         """
         from parvec.ingest.pipeline import ingest
 
@@ -294,11 +330,11 @@ class Session:
             tagger=os.fspath(tagger) if tagger else None,
         )
         with (
-            self._turns.call(),
+            self._turns.call(Listener(on_progress=progress)),
             open_jobs(workers, parse_memory(memory), scheduler) as jobs,
-            writing(self._folder) as writer,
+            self._writing() as writer,
         ):
-            ingest(writer, paths_of(paths), options, jobs)
+            ingest(writer, inputs_of(paths, encoding), options, jobs)
         return self.info()
 
     def metadata(
@@ -310,7 +346,7 @@ class Session:
         """
         from parvec.ingest.metadata import add_metadata
 
-        with self._turns.call(), writing(self._folder) as writer:
+        with self._turns.call(), self._writing() as writer:
             add_metadata(writer, source_of(path, encoding), on, Jobs(1))
         return self.info()
 
@@ -320,7 +356,7 @@ class Session:
         """Adds vectors that other programs made, and returns `info`. `counts` gives the priors."""
         from parvec.interchange.importing import import_vectors
 
-        with self._turns.call(), writing(self._folder) as writer:
+        with self._turns.call(), self._writing() as writer:
             import_vectors(writer, paths_of(paths), source_of(counts, encoding), Jobs())
         return self.info()
 
@@ -352,6 +388,7 @@ class Session:
         from parvec.engine.training import train
         from parvec.learning.training import Training
 
+        self._access.require_writable()
         options = Training(
             kind=kind.lower(),
             k=[k] if isinstance(k, int) else list(k),
@@ -418,7 +455,7 @@ class Session:
         """Merges small files and removes unlisted ones, and returns `info`."""
         from parvec.ingest.compaction import compact
 
-        with self._turns.call(), writing(self._folder) as writer:
+        with self._turns.call(), self._writing() as writer:
             compact(writer, Jobs(1))
             writer.sweep()
             if any((self._folder / DATA / name).exists() for name in writer.manifest.retired):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,16 @@ def paths_of(paths: PathLike | Iterable[PathLike]) -> list[str | Path]:
     return [
         os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
     ]
+
+
+def inputs_of(
+    paths: PathLike | Iterable[PathLike] | Mapping[str, PathLike], encoding: str | None
+) -> Sequence[str | Path | Source]:
+    if not isinstance(paths, Mapping):
+        return paths_of(paths)
+    if "-" in paths:
+        raise UsageError('a file cannot be called "-", which means standard input')
+    return [replace(source_of(path, encoding), name=name) for name, path in paths.items()]
 
 
 def source_of(path: PathLike, encoding: str | None) -> Source:

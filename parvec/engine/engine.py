@@ -32,7 +32,8 @@ from parvec.query.scanner import Piece, bind, unquote
 from parvec.query.sql import Sql, render
 from parvec.query.statements import compile_statement, parse_statement
 from parvec.query.syntax import Statement, Target, Typed
-from parvec.store.database import Database, Parameters
+from parvec.store.confinement import check_query
+from parvec.store.database import Access, Database, Parameters
 from parvec.store.engine import interruptible
 
 _BATCH_ROWS = 50_000
@@ -50,14 +51,15 @@ class Answer:
     rows: Rows | None
     sql: Sql | str  # what gives the same rows again; a tree is rendered only if it is wanted
     ranking: Ranking | None = None
+    into: str | None = None  # the file that a confined session was asked for, and did not write
 
 
 class Engine:
     """An open store. It is not safe across threads."""
 
-    def __init__(self, folder: Path, device: str | None) -> None:
+    def __init__(self, folder: Path, device: str | None, access: Access) -> None:
         try:
-            self.database = Database(folder)
+            self.database = Database(folder, access=access)
         except duckdb.Error as error:
             reason = sql_errors.explain(error, "", []).reason
             raise ParvecError(
@@ -152,10 +154,12 @@ class Engine:
         return attempt()
 
     def _run_sql(self, sql: str, parameters: Parameters) -> Answer:
-        _check_destination(sql)
         typed = [Typed(sql, (0, len(sql)))]
         with self.explained(sql, typed):
             connection = self.database.connection
+            if self.database.access.confined:
+                check_query(connection, sql)
+            _check_destination(sql)
             kinds = [statement.type.name for statement in connection.extract_statements(sql)]
             if "TRANSACTION" in kinds:  # even a COMMIT can end in a rollback
                 self._may_be_undone = True
@@ -207,10 +211,12 @@ class Engine:
         return Rows(reader.schema, iter(read, None))
 
     def _run_statement(self, statement: Statement, text: str) -> Answer:
+        confined = self.database.access.confined
         if statement.into:
             with at(statement.into.span):
                 check_format(statement.into.text)
-                checked(statement.into.text)
+                if not confined:
+                    checked(statement.into.text)
         with self.explained():
             plan = compile_statement(statement, self.resolver)
         if statement.sql:  # the user's mistakes are found before any long work
@@ -235,6 +241,8 @@ class Engine:
             rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
         if statement.into is None:
             return Answer(rows, plan.query, plan.ranking)
+        if confined:
+            return Answer(rows, plan.query, plan.ranking, statement.into.text)
         count = write_rows(rows, statement.into.text)
         log.info("wrote %s to %s", counted(count, "row"), statement.into.text)
         return Answer(None, plan.query, plan.ranking)

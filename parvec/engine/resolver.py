@@ -19,6 +19,7 @@ from parvec.query.question import Context, Headword, Placed, Senses
 from parvec.query.sql import Sql, fill, render
 from parvec.query.syntax import Reference, Target, Typed
 from parvec.schema.scripts import TEXT, VIEWS
+from parvec.store.confinement import check_expression
 from parvec.store.database import Database
 from parvec.text.lemmas import CAPITAL_NOUNS, are_forms
 from parvec.text.slots import Place
@@ -108,6 +109,14 @@ class Resolver:
             raise sql_errors.explain(error, sql, [condition]) from error
         if not found:
             raise ParvecError("no document is in this group", span=condition.span)
+
+    def check_sql(self, expression: Sql, typed: Typed) -> None:
+        if self._database.access.confined:
+            sql = render(expression.copy())
+            try:
+                check_expression(self._database.connection, sql, typed.span)
+            except duckdb.ParserException as error:
+                raise sql_errors.explain(error, sql, [typed]) from error
 
     def check_regex(self, regex: str, span: Span | None) -> None:
         try:

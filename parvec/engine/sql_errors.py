@@ -20,6 +20,8 @@ def explain(error: Exception, sql: str, typed: list[Typed]) -> ParvecError:
     hint = " ".join(rest.split())[:300] or None
     near = _pointed_at(pointer[0]) if pointer else ""
 
+    if "disabled by configuration" in first:
+        return ParvecError("files cannot be opened here", "the REPL and Python can read them")
     if (column := _NO_COLUMN.search(first)) and "GROUP BY" not in first:
         name = column[1]
         reason = f'there is no column "{name}"'

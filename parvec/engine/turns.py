@@ -12,13 +12,14 @@ from parvec.engine.engine import Engine
 from parvec.errors import Interrupted, ParvecError
 from parvec.progress import Listener, current_listener, listening
 from parvec.store.damage import blaming_damage
+from parvec.store.database import Access
 
 _RETRY_SECONDS = 0.02
 
 
 class Turns:
-    def __init__(self, folder: Path, device: str | None) -> None:
-        self._folder, self._device = folder, device
+    def __init__(self, folder: Path, device: str | None, access: Access) -> None:
+        self._folder, self._device, self._access = folder, device, access
         self._lock = threading.RLock()
         self._engine: Engine | None = None
         self._closed = False
@@ -70,7 +71,7 @@ class Turns:
         with self._lock, self.call(listener) as holder:
             earlier, self._holder = self._holder, holder
             try:
-                self._engine = self._engine or Engine(self._folder, self._device)
+                self._engine = self._engine or Engine(self._folder, self._device, self._access)
                 yield self._engine
             finally:
                 with self._holder_lock:

@@ -45,7 +45,9 @@ from parvec.text.tagger import Tagger
 _REBUILT = (*MODEL_FILES, *FROM_VECTORS, "words", "fillers")  # by --retrain
 
 
-def ingest(writer: Writer, paths: Iterable[str | Path], options: IngestOptions, jobs: Jobs) -> None:
+def ingest(
+    writer: Writer, paths: Iterable[str | Path | Source], options: IngestOptions, jobs: Jobs
+) -> None:
     before = writer.manifest
     tagger = options.tagger and Tagger.named(options.tagger)
     if tagger and not (options.language or before.batches):

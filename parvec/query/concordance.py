@@ -8,7 +8,7 @@ from parvec.errors import ParvecError
 from parvec.query import user_sql
 from parvec.query.question import Lookup
 from parvec.query.sql import Sql, call, column, fill, limited, once, with_steps
-from parvec.query.syntax import SortKey, Statement, Typed
+from parvec.query.syntax import Statement, Typed
 from parvec.schema.lines import LINE_COLUMNS
 
 MOST_AROUND = 100  # sentences on each side
@@ -39,15 +39,28 @@ def fields_among(names: Iterable[Typed], lookup: Lookup) -> set[str]:
     return fields
 
 
-def in_order(rows: Sql, sort: list[SortKey], top: int | None = None) -> Sql:
+def counted(rows: Sql, statement: Statement) -> Sql:
+    """With OFFSET, each line gets the `_total` of them all."""
+    if statement.offset is None:
+        return rows
+    return fill("SELECT *, count(*) OVER () AS _total FROM :rows", rows=rows)
+
+
+def page(ordered: Sql, statement: Statement) -> Sql:
+    """The lines that TOP and OFFSET leave."""
+    rows = limited(ordered, statement.top)
+    return rows.offset(statement.offset, copy=False) if statement.offset else rows
+
+
+def in_order(rows: Sql, statement: Statement) -> Sql:
     """`rows` are lines with a `_score`, which settles what SORT leaves open."""
     keys = [
         exp.Ordered(this=_sorted_by(key.name), desc=key.descending, nulls_first=False)
-        for key in sort
+        for key in statement.sort
     ]
     query = fill("SELECT * FROM :rows", rows=rows)
     ties = "_score DESC", "_position_of(context_id)"
-    return limited(query.order_by(*keys, *ties, dialect="duckdb"), top)
+    return query.order_by(*keys, *ties, dialect="duckdb")
 
 
 def _sorted_by(typed: Typed) -> Sql:
@@ -55,11 +68,12 @@ def _sorted_by(typed: Typed) -> Sql:
     return fill(_SORTED_BY[name]) if name in _SORTED_BY else column(name)
 
 
-def laid_out(rows: Sql, statement: Statement, top: int | None) -> Sql:
-    """The columns of CONTEXTS, for the first `top` of these lines in the order of SORT."""
+def laid_out(ordered: Sql, statement: Statement) -> Sql:
+    """The columns of CONTEXTS, for lines that are in order."""
     names = dict.fromkeys(typed.text.lower() for typed in statement.show)
     shown = [column(name) for name in names if name not in _ALWAYS_SHOWN]
-    ordered = in_order(rows, statement.sort, top)
+    if statement.offset is not None:
+        shown.append(exp.alias_(column("_total"), "total"))
     if not statement.around:
         own = "context_id", "_score AS score", "before", "target", "after"
         return ordered.select(*own, *shown, append=False, dialect="duckdb")

@@ -7,7 +7,7 @@ from parvec.query import concordance, inventory, lines, matching, user_sql
 from parvec.query.plan import Draw, Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, fill, limited, once, with_steps
+from parvec.query.sql import Sql, fill, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.query.words import only_target, pose
 
@@ -39,16 +39,17 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     ranked = bool(question.context or statement.fitting)
     sampled = ranked or statement.sense is not None
     picked = _sample_of(fill("SELECT context_id, score FROM :scores", scores=scores), statement)
-    if ranked or not statement.sort:  # else it takes the text to tell which lines are first
-        picked = limited(
-            picked.order_by("score DESC", "context_id", dialect="duckdb"), statement.top
-        )
+    picked = concordance.counted(picked, statement)
+    by_text = bool(statement.sort) and not ranked  # it takes the text to tell which lines are first
+    if not by_text:
+        best_first = picked.order_by("score DESC", "context_id", dialect="duckdb")
+        picked = concordance.page(best_first, statement)
     rows = _picked_lines(headword, statement, lookup)
     drawn = sample.draws if sampled else []
     if of_senses := _of_senses(concordance.named(statement), lookup):
         due = picked.copy()
-        if statement.sort and not _of_senses([key.name for key in statement.sort], lookup):
-            first = concordance.in_order(rows.copy(), statement.sort, statement.top)
+        if by_text and not _of_senses([key.name for key in statement.sort], lookup):
+            first = concordance.page(concordance.in_order(rows.copy(), statement), statement)
             due = with_steps(first, _picked=once(due))
         drawn = [*drawn, Draw(headword.targets, due, inventory.senses_of(headword, ranker, lookup))]
         senses = fill("SELECT context_id FROM :all", all=inventory.senses_table(headword, ranker))
@@ -57,8 +58,8 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             rows=rows,
             senses=senses.select(*sorted(of_senses)),
         )
-    rows = with_steps(rows, _picked=once(picked))
-    query = concordance.laid_out(rows, statement, statement.top)
+    rows = concordance.in_order(with_steps(rows, _picked=once(picked)), statement)
+    query = concordance.laid_out(concordance.page(rows, statement) if by_text else rows, statement)
     if not sampled:
         return Plan(query, drawn=drawn, uses_method=False)
     basis = sample.basis(ranker.setting("reliable") if ranked else False)
@@ -85,7 +86,7 @@ def _picked_lines(headword: Headword, statement: Statement, lookup: Lookup) -> S
     rows = fill(
         """SELECT * FROM _lines(
             :headword, TRUE, among := (SELECT coalesce(list(context_id), []) FROM _picked), _of := :lemma)
-        JOIN (SELECT context_id, score AS _score FROM _picked) USING (context_id)""",
+        JOIN (SELECT * RENAME (score AS _score) FROM _picked) USING (context_id)""",
         headword=headword.argument,
         lemma=headword.lemma,
     )
@@ -119,4 +120,6 @@ def _without_a_word(statement: Statement, lookup: Lookup) -> Plan:
         lines=user_sql.with_fields(found, fields),
     )
     rows = _sample_of(rows.where(where.sql) if where else rows, statement)
-    return Plan(concordance.laid_out(rows, statement, statement.top), uses_method=False)
+    rows = concordance.in_order(concordance.counted(rows, statement), statement)
+    query = concordance.laid_out(concordance.page(rows, statement), statement)
+    return Plan(query, uses_method=False)

@@ -94,8 +94,8 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         setattr(statement, name.lower(), int(parts[0]))
     elif name in ("FITTING", "USING", "INTO", "MATCHING", "GLOSS"):
         setattr(statement, name.lower(), _typed(parts[0]))
-    elif name == "AROUND":
-        statement.around = int(parts[0])
+    elif name in ("AROUND", "OFFSET"):
+        setattr(statement, name.lower(), int(parts[0]))
     elif name == "SORT":
         statement.sort = [_sort_key(*part.children) for part in parts]
     elif name == "SHOW":

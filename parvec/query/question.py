@@ -136,6 +136,9 @@ class Lookup(Protocol):
     def require_documents(self, documents: Sql, condition: Typed) -> None:
         """That a query for the documents that pass a condition finds some."""
 
+    def check_sql(self, expression: Sql, typed: Typed) -> None:
+        """That the session allows what a user wrote."""
+
     def check_regex(self, regex: str, span: Span | None) -> None: ...
 
     def names(self, headword: Headword) -> list[str]:

@@ -67,7 +67,7 @@ STATEMENTS = {
     "CONTEXTS": Kind(
         contexts.contexts,
         "the lines in which a word occurs",
-        "MATCHING, LIKE, FITTING, SENSE, TOP, SAMPLE, SHOW, SORT, AROUND, WHERE, USING, WITH",
+        "MATCHING, LIKE, FITTING, SENSE, TOP, OFFSET, SAMPLE, SHOW, SORT, AROUND, WHERE, USING, WITH",
         (
             "CONTEXTS power SHOW president, year SAMPLE 5",
             f"CONTEXTS power LIKE {_TAX} TOP 5",

@@ -63,6 +63,7 @@ class Statement:
     matching: Typed | None = None
     sort: list[SortKey] = field(default_factory=list)
     around: int | None = None
+    offset: int | None = None
     between: list[Typed] = field(default_factory=list)
     where: Typed | None = None
     by: Typed | None = None

@@ -41,6 +41,15 @@ def read(typed: Typed | None, lookup: Lookup) -> Expression | None:
 
 
 def expression(typed: Typed, lookup: Lookup) -> Expression:
+    """The one way by which a user's SQL enters a statement's."""
+    found = _expression(typed, lookup)
+    lookup.check_sql(found.sql, typed)
+    if found.of_documents is not found.sql:  # sqlglot wrote it, and may read text otherwise
+        lookup.check_sql(found.of_documents, typed)
+    return found
+
+
+def _expression(typed: Typed, lookup: Lookup) -> Expression:
     text, fields = _with_fields_quoted(typed, lookup)
     sql = verbatim(text)
     try:

@@ -202,6 +202,7 @@ _CLAUSES = {
     "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos. document.pos is always metadata.",
     "MATCHING": """MATCHING '[lemma="take"] []{0,3} "interest"' is a pattern of CQL, on word, lemma and pos.""",
     "SORT": "SORT left, SORT right or SORT year DESC, right orders lines.",
+    "OFFSET": "TOP 50 OFFSET 100 gives the third page of 50 lines, and their total.",
     "AROUND": "AROUND 2 adds two sentences to each side of a line, as in CONTEXTS #1234 AROUND 2.",
     "WHERE": "WHERE year >= 1935 AND before NOT ILIKE '%social ' is SQL on the metadata and the line.",
     "WITH": "WITH shift = 1, nearest = 5% changes settings; .settings lists them.",

@@ -40,6 +40,11 @@ def _further_names() -> frozenset[str]:
     return frozenset(re.findall(r"CREATE OR REPLACE TEMP (?:MACRO|VIEW) (\w+)", text))
 
 
+@cache
+def macro_names() -> frozenset[str]:
+    return frozenset(re.findall(r"CREATE OR REPLACE TEMP MACRO (\w+)", open_script()))
+
+
 def is_core(sql: str) -> bool:
     """Whether some SQL names no view or macro beyond those of the core scripts."""
     return _further_names().isdisjoint(re.findall(r"\w+", sql.lower()))

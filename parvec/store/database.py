@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 import pyarrow as pa
@@ -15,19 +15,35 @@ import pyarrow as pa
 from parvec.progress import log
 from parvec.schema.scripts import COMMIT, CORE, FURTHER, TEXT, script
 from parvec.store import labels
+from parvec.store.confinement import confine
 from parvec.store.engine import interruptible, new_connection
 from parvec.store.files import literal_path, sync, verified
-from parvec.store.manifest import MANIFEST, File, Manifest, read_manifest
+from parvec.store.manifest import DATA, MANIFEST, File, Manifest, read_manifest
 from parvec.store.writer import Unwritable, writing
 
 Parameters = Sequence[Any] | dict[str, Any] | None
 
 
+class Access(NamedTuple):
+    """What a session may not do."""
+
+    read_only: bool = False
+    confined: bool = False  # its statements reach nothing but the store
+
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise Unwritable("the store is open read-only")
+
+
+_FREE = Access()
+
+
 class Database:
     """Takes no lock. `refresh` moves it to the newest commit; it is not safe across threads."""
 
-    def __init__(self, folder: Path, memory: int | None = None) -> None:
+    def __init__(self, folder: Path, memory: int | None = None, access: Access = _FREE) -> None:
         self.folder = folder
+        self.access = access
         self.manifest = Manifest()
         self.version = 0  # rises whenever the rows in view may have changed
         self._stamp: tuple[int, ...] | None = None
@@ -40,6 +56,8 @@ class Database:
         self.label_steps: list[labels.Step] = []
         self._label_stamp: tuple[int, ...] | None = ()
         self.connection = new_connection(self.scratch / "spill", memory)
+        if access.confined:
+            confine(self.connection, [folder / DATA, self.scratch])
         self.refresh()
 
     def close(self) -> None:
@@ -167,6 +185,7 @@ class Database:
         Returns False, keeping nothing, if another writer has meanwhile changed what they rest on.
         """
         try:
+            self.access.require_writable()
             if self._held:
                 raise Unwritable("earlier work of this session could not be saved")
             with writing(self.folder, wait=0) as writer:
@@ -177,7 +196,7 @@ class Database:
                     kept = [file for file in writer.manifest.files if file not in replacing]
                     writer.commit(replace(writer.manifest, files=[*kept, *files]))
         except Unwritable as error:
-            if not self._held:
+            if not (self._held or self.access.read_only):
                 log.info("not saved: %s", error.reason)
             self.hold(files, replacing)
             return True

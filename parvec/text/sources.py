@@ -19,7 +19,7 @@ _MOST_NAMED = 50
 _ABOUT = {f"{stem}.md" for stem in ("readme", "license", "licence", "changelog", "contributing")}
 
 
-def find_sources(paths: Iterable[str | Path], options: ReadOptions) -> list[Source]:
+def find_sources(paths: Iterable[str | Path | Source], options: ReadOptions) -> list[Source]:
     """The files that `paths` name, with folders searched in the order of their names."""
     sources: list[Source] = []
     for source in (source for path in paths for source in matches(path, options.encoding)):
@@ -27,8 +27,10 @@ def find_sources(paths: Iterable[str | Path], options: ReadOptions) -> list[Sour
     return [replace(source, among_others=len(sources) > 1) for source in sources]
 
 
-def matches(path: str | Path, encoding: str | None) -> list[Source]:
+def matches(path: str | Path | Source, encoding: str | None) -> list[Source]:
     """Windows shells leave wildcards to the program. A file's own name always wins."""
+    if isinstance(path, Source):
+        return [path]
     source = Source.of(path, encoding)
     if source.name == "-" or os.path.exists(source.path):
         return [source]
