@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from parvec.engine.arguments import PathLike, store_folder
+from parvec.engine.arguments import PathLike
+from parvec.engine.arguments import store_folder as store_folder
 from parvec.errors import ParvecError
-from parvec.output import destination, formats
+from parvec.output import destination, formats, html
 from parvec.query import scanner, settings, statements
 from parvec.query.rankers import registry
+from parvec.schema import lines as line_schema
 from parvec.schema import scripts
 from parvec.session import Session, connect
 from parvec.store.manifest import MANIFEST
@@ -41,6 +43,8 @@ SETTINGS = {
 }
 METHODS = {name: ranker.meaning for name, ranker in registry.METHODS.items()}
 VIEWS = scripts.VIEWS
+LINE_COLUMNS = line_schema.LINE_COLUMNS
+html_templates = html.html_templates
 TEXT_FORMATS = tuple(formats.TEXT_FORMATS)
 QUOTED = scanner.TEXT  # a regular expression for text in any of the language's quotes
 
@@ -79,6 +83,12 @@ def unended(script: str) -> tuple[str, str | None]:
     return script[pieces[-1].start :], pieces[-1].verb
 
 
+def changes_labels(script: str) -> bool:
+    """Whether any of the statements would, so that it must not run merely because of a link."""
+    pieces = scanner.split_script(script, statements.VERBS)
+    return any(piece.verb in ("LABEL", "UNDO") for piece in pieces)
+
+
 def is_complete(script: str) -> bool:
     """Whether more typing is not needed: SQL waits for its semicolon, ours only for what it lacks."""
     try:
@@ -115,11 +125,15 @@ def write_lines(lines: Iterable[str], path: PathLike) -> None:
     formats.write_text(lines, os.fspath(path))
 
 
+def is_store(path: PathLike | None) -> bool:
+    return (store_folder(path) / MANIFEST).exists()
+
+
 @contextmanager
 def created(path: PathLike | None) -> Iterator[Session]:
     """A store that is made if need be, and taken away again if the block fails with nothing added."""
     folder = store_folder(path)
-    had_folder, had_store = folder.exists(), (folder / MANIFEST).exists()
+    had_folder, had_store = folder.exists(), is_store(folder)
     try:
         with connect(folder, create=True) as session:
             yield session

@@ -12,6 +12,7 @@ from parvec.cli.asking import query, repl
 from parvec.cli.ingesting import summarise
 from parvec.errors import ParvecError, require
 from parvec.repl.terminal import emit, say
+from parvec.shell import command
 
 _FILE = "sotu.jsonl"
 STATEMENTS = (
@@ -57,5 +58,7 @@ def demo(context: click.Context, store: str | None, lm: str | None) -> None:
         emit([f"\nparvec> {statement}\n"])
         context.invoke(query, text=statement, store=store)
     say("\nAdd INTO 'power.png' to the last statement to draw it.")
+    where = ["--store", store] if store else []
+    say(f"To explore this store in a browser, run: {command('parvec', 'serve', *where)}")
     if sys.stdin.isatty() and sys.stdout.isatty():
         context.invoke(repl, store=store)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from parvec import __version__
-from parvec.cli import asking, building, demo, ingesting
+from parvec.cli import asking, building, demo, ingesting, serving
 from parvec.errors import ParvecError, UsageError
 from parvec.repl.terminal import Stopped, draw_error, reporting, say
 
@@ -26,6 +26,7 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         demo.demo,
         asking.query,
         asking.repl,
+        serving.serve,
         asking.paraphrase,
         asking.evaluate,
         asking.export,

@@ -33,7 +33,7 @@ from parvec.query.sql import Sql, render
 from parvec.query.statements import compile_statement, parse_statement
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.store.confinement import check_query
-from parvec.store.database import Access, Database, Parameters
+from parvec.store.database import FULL_ACCESS, Access, Database, Parameters
 from parvec.store.engine import interruptible
 
 _BATCH_ROWS = 50_000
@@ -57,7 +57,7 @@ class Answer:
 class Engine:
     """An open store. It is not safe across threads."""
 
-    def __init__(self, folder: Path, device: str | None, access: Access) -> None:
+    def __init__(self, folder: Path, device: str | None, access: Access = FULL_ACCESS) -> None:
         try:
             self.database = Database(folder, access=access)
         except duckdb.Error as error:

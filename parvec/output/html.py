@@ -1,5 +1,6 @@
 """A result as one HTML file, which needs no network and runs no script."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -15,12 +16,16 @@ _PAGES = {"ENTRY": "entry.html"}
 
 
 @cache
-def templates() -> "Environment":
-    """`parts.html` has the macros from which a page is made. All that they print is escaped."""
+def html_templates(*packages: str) -> "Environment":
+    """The folders `templates` of these packages, and then ours. All that they print is escaped.
+
+    `parts.html` has the macros from which a page is made, and `style.css` its style.
+    """
     import jinja2
 
+    loaders = [jinja2.PackageLoader(package) for package in (*packages, "parvec.output")]
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
+        loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -28,20 +33,22 @@ def templates() -> "Environment":
         finalize=_printable,
     )
     environment.filters |= {"cell": _cell, "percent": _percent, "thousands": "{:,}".format}
-    environment.globals |= {"course_chart": html_charts.course_chart}
+    environment.filters["direction"] = _direction
+    charts = html_charts.course_chart, html_charts.barred_column, html_charts.bar_length
+    environment.globals |= {function.__name__: function for function in charts}
     return environment
 
 
 def page(rows: Rows) -> Iterator[str]:
     names = unique_names(rows.schema.names)
     records = (dict(zip(names, row, strict=True)) for row in rows.tuples())
-    template = templates().get_template(_PAGES.get(rows.verb or "", "result.html"))
+    template = html_templates().get_template(_PAGES.get(rows.verb or "", "result.html"))
     return template.generate(
         title=" ".join(rows.title.split()),
         about=rows.about,
         names=names,
         records=records,
-        bar=html_charts.barred_column(rows),
+        bar=html_charts.barred_column(rows.verb, names),
     )
 
 
@@ -52,6 +59,12 @@ def _printable(value: Any) -> Any:
 
 def _cell(value: Any) -> str:
     return "" if value is None else f"{value:.4g}" if _is_small(value) else as_text(value)
+
+
+def _direction(text: str | None) -> str:
+    """That of the text's first letter, as HTML's `dir` has it."""
+    classes = map(unicodedata.bidirectional, text or "")
+    return "ltr" if next((c for c in classes if c in ("L", "R", "AL")), "L") == "L" else "rtl"
 
 
 def _is_small(value: Any) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from parvec.output.rows import Rows, as_text
+from parvec.output.rows import as_text
 
 _WIDTH, _PLOT_HEIGHT, _LEFT, _TOP, _LABELS_HEIGHT = 260, 64, 30, 6, 16
 _LETTER_WIDTH, _LONGEST_LABEL = 5.5, 14
@@ -32,9 +32,14 @@ class Chart(NamedTuple):
     columns: list[Column]
 
 
-def barred_column(rows: Rows) -> str | None:
-    name = _BARRED.get(rows.verb or "")
-    return name if name in rows.schema.names else None
+def barred_column(verb: str | None, names: Sequence[str]) -> str | None:
+    name = _BARRED.get(verb or "")
+    return name if name in names else None
+
+
+def bar_length(value: float | None, longest: float) -> float:
+    """In hundredths of the longest."""
+    return round(100 * max(value or 0, 0) / longest, 1) if longest > 0 else 0
 
 
 def course_chart(course: Sequence[Mapping[str, Any]]) -> Chart:

@@ -35,13 +35,15 @@ class Access(NamedTuple):
             raise Unwritable("the store is open read-only")
 
 
-_FREE = Access()
+FULL_ACCESS = Access()
 
 
 class Database:
     """Takes no lock. `refresh` moves it to the newest commit; it is not safe across threads."""
 
-    def __init__(self, folder: Path, memory: int | None = None, access: Access = _FREE) -> None:
+    def __init__(
+        self, folder: Path, memory: int | None = None, access: Access = FULL_ACCESS
+    ) -> None:
         self.folder = folder
         self.access = access
         self.manifest = Manifest()

@@ -1,0 +1,84 @@
+"""The word that a page is about, and the addresses of the lines behind what is said of it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from parvec import ParvecError
+from parvec.web import phrasing
+from parvec.web.fields import Field, Pairs
+from parvec.web.visit import Row, Visit
+
+ENTRY_WINDOW = 3  # that of ENTRY's collocates
+
+
+@dataclass(frozen=True)
+class Headword:
+    text: str
+    is_lemma: bool
+    filters: Pairs  # which go with it from page to page
+
+    @classmethod
+    def of(cls, visit: Visit) -> Self:
+        if not (text := " ".join(visit.text("q").split())):
+            raise ParvecError("no word is given", "type one in the search box")
+        return cls(text, bool(visit.text("lemma")), visit.choice().pairs)
+
+    @property
+    def target(self) -> str:
+        return ("LEMMA " if self.is_lemma else "") + phrasing.word(self.text)
+
+    @property
+    def pairs(self) -> Pairs:
+        return [("q", self.text), *([("lemma", "1")] if self.is_lemma else [])]
+
+    def at(self, path: str, **named: object) -> str:
+        return phrasing.address(path, [*self.pairs, *self.filters], **named)
+
+
+def sense_key(row: Row) -> str:
+    """A sense in an address: by its name if it has one, since labels can change its number."""
+    return f":{row['name']}" if row.get("name") else str(row["sense"])
+
+
+def sense_asked(visit: Visit) -> str | None:
+    """The address's sense, as it is written after SENSE."""
+    if (key := visit.text("sense")).startswith(":"):
+        return phrasing.quoted(key[1:])
+    return str(visit.number("sense", 0)) if key else None
+
+
+def line_address(context_id: int) -> str:
+    return phrasing.address("/line", id=context_id)
+
+
+@dataclass(frozen=True)
+class SenseLinks:
+    """For a row of ENTRY, whose course is `by` a field."""
+
+    headword: Headword
+    row: Row
+    by: Field | None
+
+    line = staticmethod(line_address)
+
+    def lines(self, **named: object) -> str:
+        return self.headword.at("/lines", sense=sense_key(self.row), **named)
+
+    def substitute(self, word: str) -> str:
+        return self.lines(fitting=word)
+
+    def collocate(self, word: str) -> str:
+        return self.lines(near=word, window=ENTRY_WINDOW)
+
+    def period(self, point: dict[str, Any]) -> str:
+        """A period ends where the next starts, or earlier if none of its lines are there."""
+        assert self.by
+        if not self.by.number:
+            return self.lines(**{f"{self.by.name}.is": point["bucket"]})
+        first, last = f"{self.by.name}.from", f"{self.by.name}.to"
+        later = [p["bucket"] - 1 for p in self.row["course"] if p["bucket"] > point["bucket"]]
+        chosen = dict(self.headword.filters)
+        bounds = {last: later[0]} if later else {}
+        if first not in chosen or float(chosen[first]) < point["bucket"]:
+            bounds[first] = point["bucket"]
+        return self.lines(**bounds)

@@ -1,0 +1,1 @@
+"""Each view turns a request into statements, and hands their rows to a template."""

@@ -1,0 +1,38 @@
+"""Two groups of documents: their keywords, and the words that differ in meaning."""
+
+from starlette.responses import Response
+
+from parvec.web import phrasing
+from parvec.web.fields import Choice
+from parvec.web.visit import Asked, Row, Visit
+
+_KEYWORDS = 25
+
+
+def groups(visit: Visit) -> Response:
+    first, second = visit.choice("a."), visit.choice("b.")
+    keywords: list[Asked] = []
+    changes = None
+    if first.condition and second.condition:
+        if visit.text("find") == "changes":
+            changes = visit.ask(f"CHANGES {_between(first, second)}")
+        else:
+            keywords.append(visit.ask(f"KEYWORDS {_between(second, first)} TOP {_KEYWORDS}"))
+            if not keywords[0].error:
+                keywords.append(visit.ask(f"KEYWORDS {_between(first, second)} TOP {_KEYWORDS}"))
+    return visit.page(
+        "groups.html",
+        first=first,
+        second=second,
+        keywords=keywords,
+        changes=changes,
+        lines_of=_lines_of,
+    )
+
+
+def _between(one: Choice, other: Choice) -> str:
+    return f"BETWEEN ({one.condition}) AND ({other.condition})"
+
+
+def _lines_of(row: Row, group: Choice, **named: object) -> str:
+    return phrasing.address("/lines", [("q", row["word"]), *group.pairs], **named)

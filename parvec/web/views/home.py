@@ -1,0 +1,43 @@
+"""The first page, and the search box."""
+
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from parvec.web.phrasing import address
+from parvec.web.visit import Visit
+
+_COMPLETIONS = 12
+# The first hundred words or so of any language are mostly grammar.
+_TO_TRY = r"""SELECT written FROM (
+        SELECT *, row_number() OVER (ORDER BY count DESC, word) AS place, count(*) OVER () AS total
+        FROM words WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+'))
+    WHERE place > least(100, total // 4) ORDER BY length(word) < 5, place LIMIT 12"""
+_LABELLED = """SELECT headword, count(*) AS lines FROM labels
+    GROUP BY headword ORDER BY max(labelled_at) DESC, headword LIMIT 30"""
+
+
+def home(visit: Visit) -> Response:
+    return visit.page(
+        "home.html",
+        facts=dict(visit.session.info().rows()),
+        to_try=visit.ask(_TO_TRY),
+        labelled=visit.ask(_LABELLED),
+    )
+
+
+def search(visit: Visit) -> Response:
+    """The box takes a word, a phrase, a line's id or a pattern."""
+    typed = visit.text("q")
+    if not typed:
+        found = "/"
+    elif typed.startswith("#") and typed[1:].isdecimal():
+        found = address("/line", id=typed[1:])
+    elif typed.startswith(("[", '"', "(")) and typed[1:]:
+        found = address("/lines", matching=typed)
+    else:
+        found = address("/word", q=typed, lemma=None if " " in typed else visit.text("lemma"))
+    return RedirectResponse(found, 303)
+
+
+def complete(visit: Visit) -> Response:
+    prefix = visit.text("q")
+    return JSONResponse(visit.session.complete(prefix, top=_COMPLETIONS) if prefix else [])

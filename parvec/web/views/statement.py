@@ -1,0 +1,53 @@
+"""Any statement, as it is typed."""
+
+from starlette.responses import RedirectResponse, Response
+
+from parvec import frontend
+from parvec.web.headword import line_address
+from parvec.web.phrasing import address
+from parvec.web.site import Notice
+from parvec.web.views.sentence import behind
+from parvec.web.visit import Asked, Row, Visit
+
+_LONGEST_ADDRESS = 8_000
+
+
+def show(visit: Visit) -> Response:
+    """A link, a reload or Back must change no labels, so such a statement waits for its button."""
+    text = visit.text("q")
+    is_held = frontend.changes_labels(text)
+    return _page(visit, visit.ask(text) if text and not is_held else None, is_held)
+
+
+def run(visit: Visit) -> Response:
+    text = visit.text("q")
+    if frontend.changes_labels(text):
+        asked = visit.ask(text)
+        if not asked.error:
+            visit.site.notice = Notice("The labels are saved.")
+        return _page(visit, asked)
+    if len(found := address("/statement", q=text)) > _LONGEST_ADDRESS:
+        return show(visit)
+    return RedirectResponse(found, 303)
+
+
+def _page(visit: Visit, asked: Asked | None, is_held: bool = False) -> Response:
+    is_ranking = asked and asked.result and asked.result.is_ranking
+    return visit.page(
+        "statement.html",
+        asked=asked,
+        is_held=is_held,
+        changes_labels=frontend.changes_labels(visit.text("q")),
+        lines=behind(visit, asked) if asked and is_ranking else None,
+        link=_link,
+        statements=frontend.STATEMENTS,
+        views=frontend.VIEWS,
+    )
+
+
+def _link(row: Row, column: str) -> str | None:
+    if column == "context_id" and isinstance(row[column], int):
+        return line_address(row[column])
+    if column in ("word", "headword") and isinstance(row[column], str):
+        return address("/lines", q=row[column])
+    return None

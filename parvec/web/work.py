@@ -1,0 +1,140 @@
+"""Runs views on threads, each with a session to itself, so that long work holds up no other page."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from starlette.responses import Response
+
+from parvec import Interrupted, Progress, Session
+
+_AT_ONCE = 6
+_KEPT_SECONDS = 600  # how long a finished page waits for its visitor
+
+
+class Job:
+    """The making of one response."""
+
+    response: Future[Response]
+
+    def __init__(self, address: str | None) -> None:
+        self.id = secrets.token_hex(8)
+        self.address = address or f"/work/{self.id}"  # where the response is to be had
+        self.doing = "Waiting for other work to end"
+        self.statement = ""
+        self.started = time.monotonic()
+        self.ended: float | None = None
+        self.cancelled = False
+        self._stages: list[Progress] = []
+        self._session: Session | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def stage(self) -> Progress | None:
+        return next((stage for stage in reversed(self._stages) if not stage.finished), None)
+
+    def report(self, stage: Progress) -> None:
+        if stage not in self._stages:
+            self._stages = [*(earlier for earlier in self._stages if not earlier.finished), stage]
+
+    def cancel(self) -> None:
+        """It may be repeated, since a session that is between two calls has nothing to stop."""
+        with self._lock:
+            self.cancelled = True
+            if self._session:
+                self._session.interrupt()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Interrupted
+
+    @contextmanager
+    def using(self, session: Session) -> Iterator[Session]:
+        """For the length of the block, cancelling the job interrupts this session."""
+        self._session = session
+        try:
+            self.check()
+            yield session
+        finally:
+            with self._lock:
+                self._session = None
+
+
+class Jobs:
+    """The jobs whose responses nobody has taken yet. Only the server's own thread changes it."""
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(_AT_ONCE, "parvec-page")
+        self._jobs: list[Job] = []
+
+    def start(self, work: Callable[[Job], Response], address: str | None) -> Job:
+        def run() -> Response:
+            job.doing = "Working"
+            try:
+                return work(job)
+            finally:
+                job.ended = time.monotonic()
+
+        job, oldest = Job(address), time.monotonic() - _KEPT_SECONDS
+        job.response = self._threads.submit(run)
+        self._jobs = [*(j for j in self._jobs if j.ended is None or j.ended > oldest), job]
+        return job
+
+    def at(self, address: str) -> Job | None:
+        return next((job for job in self._jobs if job.address == address), None)
+
+    def with_id(self, job_id: str) -> Job | None:
+        return next((job for job in self._jobs if job.id == job_id), None)
+
+    def take(self, job: Job) -> Response:
+        self._jobs = [other for other in self._jobs if other is not job]
+        return job.response.result()
+
+    def outdate(self) -> None:
+        """After a change to the store, no address gives what was begun before it."""
+        for job in self._jobs:
+            job.address = f"/work/{job.id}"
+
+    def running(self) -> list[Job]:
+        return [job for job in self._jobs if job.ended is None]
+
+    def close(self) -> None:
+        while running := self.running():
+            for job in running:
+                job.cancel()
+            time.sleep(0.05)
+        self._threads.shutdown()
+
+
+class Sessions:
+    """Lends the oldest idle session, which is likeliest to have loaded the model already."""
+
+    def __init__(self, connect: Callable[[], Session]) -> None:
+        self._connect = connect
+        self._all: list[Session] = []
+        self._lent: set[Session] = set()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def lent(self) -> Iterator[Session]:
+        with self._lock:
+            if len(self._lent) == len(self._all):
+                self._all.append(self._connect())
+            session = next(session for session in self._all if session not in self._lent)
+            self._lent.add(session)
+        try:
+            yield session
+        finally:
+            with self._lock:
+                self._lent.remove(session)
+
+    def close(self) -> None:
+        for session in self._all:
+            session.close()
