@@ -219,6 +219,8 @@ class Engine:
                     checked(statement.into.text)
         with self.explained():
             plan = compile_statement(statement, self.resolver)
+        if (plan.labelling or plan.undoes) and not statement.explain:
+            self.database.access.require_writable()
         if statement.sql:  # the user's mistakes are found before any long work
             with self.explained(sql := render(plan.query), statement.sql):
                 self.database.load()

@@ -10,7 +10,7 @@ from parvec.web.visit import Asked, Visit
 
 PAGE = 50
 _MOST_CITED = 3
-_USUAL_REACH, _LONGEST_REACH = 3, 100
+_USUAL_REACH, _LONGEST_REACH = 2, 100
 _OWN_ORDERS = ("left", "target", "right")
 
 
