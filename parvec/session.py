@@ -350,6 +350,13 @@ class Session:
             add_metadata(writer, source_of(path, encoding), on, Jobs(1))
         return self.info()
 
+    def label(self, path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:
+        """Takes labels from a table, as one step, and returns the `name`, `lines` and `headword` of each."""
+        from parvec.engine.label_files import label_from
+
+        with self._turns.working() as engine:
+            return label_from(engine, source_of(path, encoding))
+
     def import_vectors(
         self, paths: PathLike | Iterable[PathLike], counts: PathLike, *, encoding: str | None = None
     ) -> pl.DataFrame:
@@ -419,7 +426,7 @@ class Session:
         encoding: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
-        """The `measure` and `value` rows of a task: lexsub, similarity, pseudo-words, senses or change."""
+        """The `measure` and `value` rows of a task: lexsub, similarity, pseudo-words, senses, change or labels."""
         from parvec.evaluate.evaluation import Evaluation
         from parvec.evaluate.tasks import OWN_SETTINGS, TASKS, evaluate
 

@@ -108,7 +108,8 @@ def paraphrase(
 
 @click.command()
 @click.argument(
-    "task", type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses", "change"])
+    "task",
+    type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses", "change", "labels"]),
 )
 @click.argument("data")
 @options.store

@@ -75,6 +75,17 @@ def train(kind: str, store: str | None, settings: dict[str, Any], **given: Any) 
 
 
 @click.command()
+@click.argument("path", metavar="FILE")
+@options.store
+@options.encoding
+def label(path: str, store: str | None, encoding: str | None) -> None:
+    """Take labels from a table, such as `parvec export labels` writes."""
+    with options.opened(store) as session:
+        if len(changed := session.label(path, encoding=encoding)):
+            options.print_rows(changed, None, None)
+
+
+@click.command()
 @options.store
 def compact(store: str | None) -> None:
     """Merge small files, and remove those that no reader needs."""

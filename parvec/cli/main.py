@@ -21,6 +21,7 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
     commands=[
         *ingesting.COMMANDS,
         building.import_vectors,
+        building.label,
         building.train,
         building.compact,
         demo.demo,

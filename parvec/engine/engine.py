@@ -18,15 +18,14 @@ from parvec.engine.model_calls import ModelCalls
 from parvec.engine.rankings import Rankings
 from parvec.engine.resolver import Resolver
 from parvec.engine.senses import SenseStock, note_senses
+from parvec.engine.sql_senses import SqlSenses
 from parvec.engine.stock import Stock
 from parvec.errors import ParvecError, at
 from parvec.output.destination import checked
 from parvec.output.formats import check_format, write_rows
 from parvec.output.rows import Rows
 from parvec.progress import Progress, counted, log
-from parvec.query.inventory import senses_of
 from parvec.query.plan import Plan
-from parvec.query.rankers.registry import choose_ranker
 from parvec.query.ranking import Ranking, lines_behind
 from parvec.query.scanner import Piece, bind, unquote
 from parvec.query.sql import Sql, render
@@ -73,6 +72,7 @@ class Engine:
         self.resolver = Resolver(self.database, self.memo, self.calls, self.stock, self.senses)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
+        self._sql_senses = SqlSenses(self.database, self.resolver, self.senses)
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
         self._has_said_tables_end = False
         self._reader: pa.RecordBatchReader | None = None
@@ -168,8 +168,8 @@ class Engine:
             words = set(re.findall(r"\w+", sql.lower()))
             if {"contexts", "pos"} <= words:
                 self.resolver.warn_if_untagged()
-            if words & {"senses", "context_senses"}:
-                self._follow_labels()
+            if "TRANSACTION" not in kinds:
+                self._sql_senses.prepare(words)
             relation = connection.sql(sql, params=parameters)
             if "CREATE" in kinds and _CREATE_TABLE.search(sql):
                 self._note_table()
@@ -178,20 +178,6 @@ class Engine:
             rows = self._streamed(relation, sql, typed)
         rows.verb = "EXPLAIN" if rows.schema.names == ["explain_key", "explain_value"] else None
         return Answer(rows, sql)
-
-    def _follow_labels(self) -> None:
-        """Works out the senses of every labelled word, since SQL may read any."""
-        self.database.load()
-        for word, is_lemma in self.database.rows(
-            "SELECT DISTINCT _headword, _is_lemma FROM _labels ORDER BY ALL"
-        ):
-            try:
-                headword = self.resolver.headword(Target(word, lemma=is_lemma))
-            except ParvecError:  # a new tagger can take a lemma's lines away
-                continue
-            self.senses.follow_labels(
-                senses_of(headword, choose_ranker(None, [], ()), self.resolver)
-            )
 
     def _note_table(self) -> None:
         if not self._has_said_tables_end and self.database.value(_HAS_OWN_TABLE):

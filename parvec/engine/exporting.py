@@ -3,6 +3,7 @@
 from xopen import xopen
 
 from parvec.engine.engine import Engine
+from parvec.engine.label_files import labels_with_text
 from parvec.errors import unknown
 from parvec.interchange.exporting import export_lm, export_subvecs
 from parvec.output.destination import whole_file
@@ -17,6 +18,9 @@ def export(engine: Engine, table: str, output: str, text_format: str | None) -> 
     if table in _WRITERS:
         with whole_file(output) as draft, xopen(draft, "wb", threads=0) as file:
             _WRITERS[table](engine.database, file)
+    elif table == "labels":
+        check_format(output, text_format)
+        write_rows(labels_with_text(engine), output, text_format)
     elif table in VIEWS:
         check_format(output, text_format)
         rows = engine.run(Piece(f"FROM {table}", 0, None, False, False)).rows

@@ -13,7 +13,6 @@ from parvec.learning.induction import to_groups
 from parvec.learning.likeness import Profiles, likeness, profiles
 from parvec.learning.word_senses import limits_of
 from parvec.models.arrays import Array
-from parvec.query.question import Senses
 from parvec.schema.lines import BY_LINE, BY_SENSE
 from parvec.store.database import Database
 
@@ -44,11 +43,12 @@ class Guessing:
         self._database = database
         self._kept: tuple[object, dict[int, int], Profiles] | None = None
 
-    def teach(self, senses: Senses, labels: pl.DataFrame) -> Taught:
+    def teach(self, targets: list[str], k: int, labels: pl.DataFrame) -> Taught | None:
         """From the rows of `_labelled`; those that teach must have been placed in the clusters."""
-        database, targets = self._database, senses.headword.targets
+        database = self._database
+        database.rows("DELETE FROM _guesses WHERE _target = ? AND _k = ?", _key(targets, k))
         lines = (
-            database.frame("FROM _clustered(?, ?)", [targets, senses.k])
+            database.frame("FROM _clustered(?, ?)", [targets, k])
             .join(labels, "context_id", "left")
             .with_columns(
                 is_lesson=pl.col("founder") | pl.col("teaches").fill_null(False),
@@ -62,6 +62,8 @@ class Guessing:
             .unique(maintain_order=True)
             .to_list()
         )
+        if not names:
+            return None
         codes = {name: code for code, name in enumerate(names, 1)}
         lines = lines.with_columns(code=pl.col("name").replace_strict(codes, default=NONE))
         lessons, others = lines.filter("is_lesson"), lines.filter(~pl.col("is_lesson"))
@@ -78,7 +80,7 @@ class Guessing:
             )
         named = dict(zip(guesser.numbers[1:].tolist(), names, strict=True))
         rows = _named(pl.concat(parts), named, guesser.accuracy())
-        self._publish(senses, rows)
+        self._publish(targets, k, rows)
         return Taught(guesser, uses, rows)
 
     def review(
@@ -108,17 +110,19 @@ class Guessing:
         rows = [places[context] for context in wanted]
         return Profiles(kept.substitutes[rows], kept.states[rows])
 
-    def _publish(self, senses: Senses, rows: pl.DataFrame) -> None:
-        targets, database = senses.headword.targets, self._database
-        key = ["|".join(sorted(targets)), senses.k]
+    def _publish(self, targets: list[str], k: int, rows: pl.DataFrame) -> None:
+        database = self._database
         with database.table_of("_guessed", rows):
-            database.rows("DELETE FROM _guesses WHERE _target = ? AND _k = ?", key)
             database.rows(
                 """INSERT INTO _guesses SELECT ?, ?, context_id, sense, typicality, fits, is_lesson,
                     name, confidence, origin, _gloss, accuracy
                 FROM _guessed LEFT JOIN _glosses(?) ON _name = name""",
-                [*key, targets],
+                [*_key(targets, k), targets],
             )
+
+
+def _key(targets: list[str], k: int) -> list[object]:
+    return ["|".join(sorted(targets)), k]
 
 
 def _lessons(lines: pl.DataFrame) -> Lessons:

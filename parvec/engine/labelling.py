@@ -10,6 +10,7 @@ from parvec.progress import counted, log, some_of
 from parvec.query.inventory import as_spelt
 from parvec.query.plan import Labelling
 from parvec.query.question import Headword
+from parvec.query.sql import render
 from parvec.schema.lines import BY_LINE, BY_SENSE
 from parvec.store.database import Database
 from parvec.store.labels import Entry, Step, editing, person
@@ -56,18 +57,29 @@ def label(database: Database, labelling: Labelling, sql: str) -> pl.DataFrame:
         )
     if labelling.renames and name and gloss is None and not names.get(name):
         gloss = names.get(lines["was"][0])
-    by_how = lines.group_by("how", maintain_order=True)
+    # The lines of a sense that only gets a gloss keep the record of who labelled them.
+    named = lines.filter(pl.col("was").ne_missing(name)) if labelling.renames else lines
     entries = [
         entry(headword, name, gloss, str(how), some["context_id"].to_list())
-        for (how,), some in by_how
-    ]
+        for (how,), some in named.group_by("how", maintain_order=True)
+    ] or [entry(headword, name, gloss, BY_SENSE, [])]
+    described = labelling.described and database.value(render(labelling.described))
     with editing(database.folder) as steps:
-        if labelling.renames and _about(headword, steps) != _about(headword, database.label_steps):
-            raise Overtaken
+        if labelling.renames:
+            check_unchanged(database, headword, steps)
         steps.append(Step(entries))
+    if described:  # numbers depend on the sample and on k, so this may not be the one meant
+        log.info("these lines were of %s", described)
+    if labelling.renames and len(named) and name in names:
+        log.info('merged with the sense "%s"; UNDO parts them again', name)
     if name and not labelling.renames:
-        note_replaced(lines.filter(pl.col("was") != name))
-    return summary(entries)
+        note_replaced(_lost(lines.filter(pl.col("was") != name)))
+    return summary([replace(entries[0], lines=lines["context_id"].to_list())])
+
+
+def check_unchanged(database: Database, headword: Headword, steps: list[Step]) -> None:
+    if _about(headword, steps) != _about(headword, database.label_steps):
+        raise Overtaken
 
 
 def _about(headword: Headword, steps: list[Step]) -> list[Entry]:
@@ -86,16 +98,20 @@ def _check_listed(labelling: Labelling, lines: pl.DataFrame) -> None:
             )
 
 
-def note_replaced(lines: pl.DataFrame) -> None:
-    """Of labels that are lost to view, unless one person is plainly correcting their own."""
+def _lost(lines: pl.DataFrame) -> dict[int, str]:
+    """Whose labels these lines lose, unless one person is plainly correcting their own."""
     is_meant = (pl.col("how") == BY_LINE) & (pl.col("whose") == person())
     lost = lines.filter(pl.col("was_how") != BY_SENSE, ~is_meant)
-    if len(lost):
+    return dict(lost.select("context_id", "whose").iter_rows())
+
+
+def note_replaced(whose: dict[int, str]) -> None:
+    if whose:
         log.warning(
             "this replaces %s by %s (%s); UNDO takes it back",
-            counted(len(lost), "label"),
-            some_of(sorted(set(lost["whose"]))),
-            some_of([f"#{context_id}" for context_id in lost["context_id"]]),
+            counted(len(whose), "label"),
+            some_of(sorted(set(whose.values()))),
+            some_of([f"#{context_id}" for context_id in whose]),
         )
 
 
@@ -114,7 +130,17 @@ def undo(database: Database) -> pl.DataFrame:
         step = steps[own[-1]] = replace(steps[own[-1]], undone=True)
     words = sorted({entry.headword for entry in step.entries})
     log.info("took back the labels of %s from %s UTC", some_of(words), step.at)
+    later = [steps[place] for place in standing if place > own[-1]]
+    if kept := _lines_of([step]) & _lines_of(later):
+        log.warning(
+            "others have since labelled %s of these, and their labels stand",
+            f"{len(kept):,}",
+        )
     return summary(step.entries)
+
+
+def _lines_of(steps: list[Step]) -> set[int]:
+    return {line for step in steps for entry in step.entries for line in entry.lines}
 
 
 def summary(entries: list[Entry]) -> pl.DataFrame:

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from parvec.learning.likeness import Profiles
 
 _FEW_DOCUMENTS = 2
+_LABELLED_SETS = """SELECT DISTINCT _target, _k FROM _senses
+    WHERE _context_id IN (SELECT _context FROM _labels) ORDER BY ALL"""
+_STORED_LABELS = """WITH _placed_lines AS (
+    SELECT context_id, sentence_id FROM _lines($1, false) SEMI JOIN _clustered($1, $2) USING (context_id))
+    FROM _labelled('_placed_lines')"""
 
 
 class SenseStock:
@@ -65,16 +70,28 @@ class SenseStock:
         return self._memo.get(sql, lambda: self._database.frame(sql))
 
     def _taught(self, senses: Senses) -> "Taught | None":
-        """What follows from the word's labels, if any line that has a vector has one."""
-        if (labels := self._labels(senses)) is None or labels.is_empty():
+        """What follows from the word's labels, if any of its lines has one."""
+        if (labels := self._labels(senses)) is None:
             return None
-        key = "taught", senses.k, *senses.headword.targets
-        return self._memo.get(key, lambda: self._guessing.teach(senses, labels))
+        targets, k = senses.headword.targets, senses.k
+        return self._memo.get(
+            ("taught", k, *targets), lambda: self._guessing.teach(targets, k, labels)
+        )
 
-    def follow_labels(self, senses: Senses) -> None:
+    def follow(self, senses: Senses) -> None:
         """For SQL: the senses as this session last asked for them, or else as given."""
         if ("taught", senses.k, *senses.headword.targets) not in self._memo.facts:
             self.ensure(senses, senses.founders)
+
+    def follow_stored(self) -> None:
+        """For SQL: the other sets of senses that have labelled lines, such as those of another k."""
+        database, facts = self._database, self._memo.facts
+        for name, k in database.rows(_LABELLED_SETS):
+            key = k, *(targets := name.split("|"))
+            if not {("taught", *key), ("followed", *key)} & facts.keys():
+                labels = database.frame(_STORED_LABELS, [targets, k])
+                self._guessing.teach(targets, k, labels)
+                facts["followed", *key] = True
 
     def review(self, review: Review) -> None:
         targets, database = review.senses.headword.targets, self._database

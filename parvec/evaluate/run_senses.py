@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from math import nan, sqrt
 from statistics import fmean, harmonic_mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from parvec.errors import UsageError
 from parvec.evaluate import sense_measures as measures
@@ -17,7 +17,7 @@ from parvec.query.syntax import Statement, Typed
 
 SENSE_SETTINGS = ("k", "contexts", "min_contexts")
 _FEWEST_USES = 10
-_ONE_SENSE, _WHOLE = 0.9, 0.85  # the share of a word's commonest sense: people's, and ours
+ONE_SENSE, _WHOLE = 0.9, 0.85  # the share of a word's commonest sense: people's, and ours
 
 
 class _Scores(NamedTuple):
@@ -32,20 +32,28 @@ class _Scores(NamedTuple):
     nmi: float
 
 
-def run_senses(run: Evaluation) -> Measures:
+def labelled_words(
+    run: Evaluation, task: str, usual_fewest: int, at_least: int = 1
+) -> tuple[dict[str, list[Use]], dict[str, Any], int]:
+    """The labelled uses of each word, the settings for statements, and how many words have too few."""
     if idle := [name for name in run.ranker.given if name not in SENSE_SETTINGS]:
         raise UsageError(
-            f"the senses task has no setting {idle[0]}", f"it takes {', '.join(SENSE_SETTINGS)}"
+            f"the {task} task has no setting {idle[0]}", f"it takes {', '.join(SENSE_SETTINGS)}"
         )
     settings = {name: run.ranker.settings[name] for name in run.ranker.given}
-    fewest = settings.pop("min_contexts", _FEWEST_USES)
+    fewest = max(settings.pop("min_contexts", usual_fewest), at_least)
     every: dict[str, list[Use]] = defaultdict(list)
     for use in filter(lambda use: use.grades, read_uses(run.data)):
         every[use.word].append(use)
     words = {word: uses for word, uses in every.items() if len(uses) >= fewest}
     if not words:
-        raise run.data.error(f"no word has {fewest} labelled uses", hint="lower min_contexts")
+        hint = "lower min_contexts" if fewest > at_least else None
+        raise run.data.error(f"no word has {fewest} labelled uses", hint=hint)
+    return words, settings, len(every) - len(words)
 
+
+def run_senses(run: Evaluation) -> Measures:
+    words, settings, too_few = labelled_words(run, "senses", _FEWEST_USES)
     uses = [use for some in words.values() for use in some]
     found: dict[str, list[int]] = {}
     with (
@@ -72,7 +80,7 @@ def run_senses(run: Evaluation) -> Measures:
     summary = _summary([_scores(words[word], found[word]) for word in words])
     return summary | {
         "uses": len(uses),
-        "skipped: words with too few uses": len(every) - len(words),
+        "skipped: words with too few uses": too_few,
     }
 
 
@@ -81,7 +89,7 @@ def _scores(uses: list[Use], found: list[int]) -> _Scores:
     theirs = measures.grade_matrix([use.grades for use in uses])
     ours = measures.grade_matrix([{str(sense): 1.0} for sense in found])
     return _Scores(
-        measures.commonest_share(gold) >= _ONE_SENSE,
+        measures.commonest_share(gold) >= ONE_SENSE,
         measures.commonest_share(found) >= _WHOLE,
         len(set(found)),
         measures.adjusted_rand(gold, found),

@@ -7,6 +7,7 @@ import polars as pl
 from parvec.errors import ParvecError, UsageError
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.evaluate.run_change import CHANGE_SETTINGS, run_change
+from parvec.evaluate.run_labels import run_labels
 from parvec.evaluate.run_lexsub import run_lexsub
 from parvec.evaluate.run_pseudo_words import run_pseudo_words
 from parvec.evaluate.run_senses import SENSE_SETTINGS, run_senses
@@ -19,9 +20,10 @@ TASKS: dict[str, Callable[[Evaluation], Measures]] = {
     "pseudo-words": run_pseudo_words,
     "senses": run_senses,
     "change": run_change,
+    "labels": run_labels,
 }
 # The tasks that use no ranking method, with the settings that they take.
-OWN_SETTINGS = {"senses": SENSE_SETTINGS, "change": CHANGE_SETTINGS}
+OWN_SETTINGS = {"senses": SENSE_SETTINGS, "change": CHANGE_SETTINGS, "labels": SENSE_SETTINGS}
 
 
 def evaluate(task: str, run: Evaluation) -> pl.DataFrame:

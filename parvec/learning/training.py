@@ -14,6 +14,7 @@ from parvec.ingest.options import check_count
 from parvec.learning import cbow, clusters, cooccurrence, latent
 from parvec.learning.corpus import embedding_rows
 from parvec.models.corpus import tokenizer_of, usual_min_count
+from parvec.store import labels
 from parvec.store.database import Database
 from parvec.store.files import sync, write_table
 from parvec.store.manifest import File, Manifest
@@ -145,3 +146,6 @@ def ship(source: Writer, folder: Path) -> None:
         for file in files:
             sync(shutil.copyfile(source.path(file), writer.scratch / file.name))
         writer.commit(replace(source.manifest, files=files, retired=[]))
+    if steps := labels.read_steps(source.folder):
+        with labels.editing(folder) as copied:
+            copied[:] = steps

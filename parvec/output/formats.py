@@ -47,6 +47,11 @@ def _defused(column: pl.Series) -> pl.Series:
     return ("'" + column).zip_with(risky.fill_null(False), column).alias(column.name)
 
 
+def as_typed(cell: str) -> str:
+    """The text of a cell, less the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell[1:]) else cell
+
+
 def _json_lines(rows: Rows) -> Iterator[str]:
     names = unique_names(rows.schema.names)
     return (as_json(dict(zip(names, row, strict=True))) + "\n" for row in rows.tuples())

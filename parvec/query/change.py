@@ -1,5 +1,7 @@
 """Compiles CHANGE."""
 
+from dataclasses import replace
+
 from parvec.errors import ParvecError
 from parvec.query import comparing, inventory, lines, samples, user_sql
 from parvec.query.plan import Plan
@@ -24,7 +26,10 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         against, reference = "reference", user_sql.read(statement.against, lookup)
     clauses = {"where": where, "by": by, "reference": reference}
     drawn = samples.draw(headword, ranker, lookup, **clauses, at_least=inventory.USUAL_LINES)
-    sample = inventory.with_senses(drawn, ranker, lookup, only=statement.sense)
+    # People choose which lines to label, and a test of chance needs lines that chance has chosen.
+    sample = inventory.with_senses(
+        replace(drawn, population=None), ranker, lookup, only=statement.sense
+    )
     labels = fill(
         """SELECT context_id AS _context, _document, _author, bucket AS _bucket, reference AS _reference,
             weight AS _stands_for, sense AS _sense, typicality AS _typicality

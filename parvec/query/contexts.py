@@ -7,12 +7,14 @@ from parvec.query import concordance, inventory, lines, matching, user_sql
 from parvec.query.plan import Draw, Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, fill, once, with_steps
+from parvec.query.sql import Sql, column, fill, once, with_steps
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.query.words import only_target, pose
 
-# Unless the documents have a field of that name.
-_OF_A_SENSE = {"sense", "typicality", "fits", "name", "sense_name", "confidence", "origin"}
+_OF_A_LABEL = ("name", "confidence", "origin")
+# What SHOW and SORT call each column of `context_senses`, unless the documents have such a field.
+_OF_A_SENSE = {name: name for name in ("sense", "typicality", "fits", *_OF_A_LABEL)}
+_OF_A_SENSE |= {f"sense_{name}": name for name in _OF_A_LABEL}
 
 
 def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
@@ -22,6 +24,7 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         return _without_a_word(statement, lookup)
     ranker, question = pose(statement, only_target(statement), ranker, lookup)
     headword = question.headword
+    statement = _with_origin(statement, headword, lookup)
     where = matching.narrowed(statement, headword, lookup)
     sample = inventory.narrowed_sample(headword, ranker, lookup, where, statement.sense)
     question = replace(question, among=sample.among)
@@ -56,7 +59,7 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         rows = fill(
             "SELECT * FROM :rows LEFT JOIN :senses USING (context_id)",
             rows=rows,
-            senses=senses.select(*sorted(of_senses)),
+            senses=senses.select(*(column(_OF_A_SENSE[n]).as_(n) for n in sorted(of_senses))),
         )
     rows = concordance.in_order(with_steps(rows, _picked=once(picked)), statement)
     query = concordance.laid_out(concordance.page(rows, statement) if by_text else rows, statement)
@@ -66,8 +69,18 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     return Plan(query, headword.targets, drawn=drawn, basis=basis, uses_method=ranked)
 
 
+def _with_origin(statement: Statement, headword: Headword, lookup: Lookup) -> Statement:
+    """Lines never show a sense that people have a hand in without saying whose word it is."""
+    shown = {_OF_A_SENSE[name] for name in _of_senses(statement.show, lookup)}
+    shows_senses = statement.sense is not None or shown & {"sense", "name"}
+    if not shows_senses or "origin" in shown or not lookup.names(headword):
+        return statement
+    origin = "sense_origin" if "origin" in lookup.columns("documents") else "origin"
+    return replace(statement, show=[*statement.show, Typed(origin)])
+
+
 def _of_senses(names: list[Typed], lookup: Lookup) -> set[str]:
-    asked = {typed.text.lower() for typed in names} & _OF_A_SENSE
+    asked = {typed.text.lower() for typed in names} & _OF_A_SENSE.keys()
     return asked and asked - set(lookup.columns("documents"))
 
 

@@ -16,9 +16,8 @@ _WINDOW, _FEWEST_PAIRS = 3, 2
 _DATES = ("year", "date")
 _ENTRY = """SELECT sense, name, gloss, share, low, high, words, collocates, examples, course,
         contexts, documents, labelled, narrow, :name AS headword, :forms AS forms,
-        (SELECT count(*) FROM _nodes) AS "lines"
-    FROM (SELECT * FROM :listing
-        UNION ALL BY NAME SELECT CAST(NULL AS TEXT) AS name, CAST(NULL AS TEXT) AS gloss, 0 AS labelled WHERE FALSE)
+        (SELECT count(*) FROM _nodes) AS "lines", by_rule, accuracy
+    FROM :listing
     LEFT JOIN :company USING (sense) LEFT JOIN :examples USING (sense)
     LEFT JOIN _entry_courses('_dated') USING (sense) ORDER BY share DESC, sense"""
 

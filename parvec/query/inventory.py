@@ -1,5 +1,6 @@
 """The SQL that gives lines their senses, and that narrows a statement to one sense."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -49,9 +50,15 @@ def senses_of(
     return Senses(headword, ranker.settings.get("k", 0), founders, number, labels)
 
 
+def clean_text(typed: str) -> str:
+    """The same however it was spaced and its accents encoded."""
+    if broken := re.search("[\0\ud800-\udfff]", typed):
+        raise ParvecError(f"text cannot hold the character {broken[0]!a}")
+    return " ".join(unicodedata.normalize("NFC", typed).split())
+
+
 def clean_name(typed: str, span: Span | None = None) -> str:
-    """The name of a sense, however it was spaced and its accents encoded."""
-    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    name = clean_text(typed)
     if not name:
         raise ParvecError("the name is empty", "AS NULL takes labels away", span)
     if len(name) > _LONGEST_NAME:
@@ -91,7 +98,10 @@ def senses_table(headword: Headword, ranker: Ranker) -> Sql:
 def with_senses(
     sample: Sample, ranker: Ranker, lookup: Lookup, only: int | str | None = None
 ) -> Sample:
-    """A drawn sample with each line's sense; with `only`, just the lines of that sense."""
+    """A drawn sample with each line's sense; with `only`, just the lines of that sense.
+
+    The lines that people labelled join it, unless the sample has no `population`.
+    """
     assert sample.rows is not None
     headword, drawn = sample.headword, sample.rows.copy()
     if sample.population is not None and lookup.names(headword):

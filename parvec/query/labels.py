@@ -5,7 +5,7 @@ from parvec.query import inventory, lines, samples, user_sql
 from parvec.query.plan import Draw, Labelling, Plan, Review
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, fill, union
+from parvec.query.sql import Sql, call, fill, union
 from parvec.query.syntax import Statement
 from parvec.query.user_sql import Expression
 from parvec.query.words import only_target
@@ -20,19 +20,20 @@ def label(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     headword = lookup.headword(only_target(statement))
     where, sense = user_sql.read(statement.where, lookup), statement.sense
     name = _new_name(statement)
-    gloss = statement.gloss.text if statement.gloss else None
+    gloss = inventory.clean_text(statement.gloss.text) if statement.gloss else None
     draws: list[Draw] = []
     if statement.contexts:
         query = _listed(statement, headword)
     elif sense is not None:
         query, draws = _of_sense(headword, sense, where, name is None, ranker, lookup)
     elif where:
-        how = BY_LINE if where.line_columns == {"context_id"} else BY_RULE
-        query = _marked(lines.lines(headword, where=where), how)
+        query = _marked(lines.lines(headword, where=where), BY_RULE)
     else:
         raise ParvecError("LABEL needs IN, SENSE or WHERE, to say which lines", _EXAMPLE)
     ids = {line.value: line.span for line in statement.contexts if isinstance(line.value, int)}
     labelling = Labelling(headword, name, gloss, ids, renames=sense is not None and not where)
+    if isinstance(sense, int):
+        labelling = labelling._replace(described=_described(headword, sense, ranker))
     return Plan(query, drawn=draws, labelling=labelling, uses_method=False)
 
 
@@ -46,6 +47,11 @@ def _new_name(statement: Statement) -> str | None:
     if statement.gloss and isinstance(statement.sense, str):
         return inventory.clean_name(statement.sense)
     raise ParvecError("LABEL needs AS and a name in quotes, or AS NULL", _EXAMPLE)
+
+
+def _described(headword: Headword, sense: int, ranker: Ranker) -> Sql:
+    names = call("_sense_names", headword.argument, **ranker.chosen("k"))
+    return fill("SELECT _name FROM :names WHERE _sense = :n", names=names, n=sense)
 
 
 def _marked(found: Sql, how: str) -> Sql:

@@ -44,6 +44,7 @@ class Labelling(NamedTuple):
     gloss: str | None
     ids: dict[int, Span | None]  # that were typed, and must all be among those lines
     renames: bool  # the lines are all those of a sense
+    described: Sql | None = None  # a query for the words of the sense that a number stands for
 
 
 class Review(NamedTuple):

@@ -92,8 +92,8 @@ FROM query_table(_pairs_table) JOIN query_table(_frequencies_table) USING (_name
 -- the lines are shared out among the senses as the sample's are, by each line's `weight`.
 CREATE OR REPLACE TEMP MACRO _sense_collocates(_lines_table, _sample_table, _pairs_table, _frequencies_table) AS TABLE
 WITH _sizes AS (
-    SELECT sense, count(*) AS _own_lines, sum(count(*)) OVER () - count(*) AS _other_lines,
-        (SELECT count(*) FROM query_table(_lines_table)) * sum(weight) / sum(sum(weight)) OVER () AS _all_own_lines
+    SELECT sense, sum(weight) / sum(sum(weight)) OVER () AS _sense_share,
+        (SELECT count(*) FROM query_table(_lines_table)) * _sense_share AS _all_own_lines
     FROM query_table(_sample_table) GROUP BY sense),
 _totals AS (SELECT _name, _tag, count(*) AS _together FROM query_table(_pairs_table) GROUP BY ALL),
 _sampled_pairs AS (
@@ -105,7 +105,7 @@ _sampled_pairs AS (
 SELECT sense, _name AS word, round(log_dice(_together * _own_share, _all_own_lines, frequency), 9) AS score,
     _own AS count, _usual_side(_lefts, _own) AS side, frequency, documents, _other::BIGINT AS elsewhere, nullif(_tag, '') AS pos
 FROM _sampled_pairs JOIN _sizes USING (sense) JOIN _totals USING (_name, _tag) JOIN query_table(_frequencies_table) USING (_name, _tag)
-WHERE _own * _other_lines >= 2 * _other * _own_lines;
+WHERE _own_share * (1 - _sense_share) >= 2 * (1 - _own_share) * _sense_share - 1e-12;
 
 -- Keywords
 

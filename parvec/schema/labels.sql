@@ -20,8 +20,12 @@ WHERE _name IS NOT NULL;
 
 CREATE OR REPLACE TEMP VIEW labels AS
 SELECT _context AS context_id, _headword AS headword, _name AS name, _at AS labelled_at, _by AS labelled_by,
-    _how = 'rule' AS by_rule
-FROM _labels WHERE _how <> 'sense' ORDER BY _headword, _context;
+    _how = 'rule' AS by_rule, _gloss AS gloss
+FROM _labels LEFT JOIN (
+    SELECT s._forms, _name, nullif(arg_max(_gloss, _turn), '') AS _gloss
+    FROM (SELECT DISTINCT _forms, _name FROM _labels) s JOIN _label_entries e USING (_name)
+    WHERE _gloss IS NOT NULL AND list_has_any(s._forms, e._forms) GROUP BY ALL) USING (_forms, _name)
+WHERE _how <> 'sense' ORDER BY _headword, _context;
 COMMENT ON VIEW labels IS 'A row for each line that a person labelled; never a guess';
 
 -- The senses of the labelled words that this session has asked about. The engine works them out.

@@ -26,7 +26,7 @@ FROM _named_senses WHERE _target = array_to_string(list_sort(_targets(headword))
 
 CREATE OR REPLACE TEMP MACRO context_senses(headword, k := 0) AS TABLE
 SELECT _context_id AS context_id, _sense AS sense, _typicality AS typicality, _fits AS fits,
-    _name AS name, _confidence AS confidence, _origin AS origin, _name AS sense_name
+    _name AS name, _confidence AS confidence, _origin AS origin
 FROM _senses_of(headword, k);
 COMMENT ON MACRO TABLE context_senses IS 'The sense of a word''s contexts, once SENSES has been asked with the same k. Example: FROM context_senses(''power'')';
 
@@ -117,10 +117,12 @@ WHERE _target = array_to_string(list_sort(_targets(headword)), '|') AND _k = k;
 
 CREATE OR REPLACE TEMP MACRO _sense_listing(headword, _lines_table, k := 0) AS TABLE
 SELECT s.*, words, example, context_id, _name AS name, _gloss AS gloss,
-    coalesce(round(_labelled), 0)::BIGINT AS labelled, _accuracy AS accuracy
+    coalesce(round(_labelled), 0)::BIGINT AS labelled, coalesce(round(_ruled), 0)::BIGINT AS by_rule, _accuracy AS accuracy
 FROM _sense_shares(_lines_table) s
 LEFT JOIN _names_given(headword, k) n ON s.sense = n._sense
-LEFT JOIN (SELECT bucket, sense, sum(weight) AS _labelled FROM query_table(_lines_table) WHERE origin = 'person' GROUP BY ALL) p
+LEFT JOIN (
+    SELECT bucket, sense, sum(weight) AS _labelled, sum(weight) FILTER (_how = 'rule') AS _ruled
+    FROM query_table(_lines_table) JOIN _labels ON _context = context_id WHERE origin = 'person' GROUP BY ALL) p
     ON s.sense = p.sense AND s.bucket IS NOT DISTINCT FROM p.bucket
 JOIN _sense_examples(headword, _lines_table) e ON s.sense = e.sense AND s.bucket IS NOT DISTINCT FROM e.bucket
 LEFT JOIN _sense_words(headword, k := k) w ON s.sense = w.sense;

@@ -9,6 +9,7 @@ import getpass
 import hashlib
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -119,9 +120,12 @@ def editing(folder: Path) -> Iterator[list[Step]]:
             raise PermissionError(errno.EACCES, "the folder is read-only")
         if any((folder / name).is_symlink() for name in (FOLDER, _LOCK)):
             raise PermissionError(errno.EACCES, "it has links in place of its own files")
-        (folder / FOLDER).mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / FOLDER).mkdir()
+            shutil.copymode(folder, folder / FOLDER)  # whoever shares the store may label
         sync(folder)
-        with filelock.FileLock(folder / _LOCK, timeout=_WAIT_SECONDS, poll_interval=0.005):
+        mode = folder.stat().st_mode & 0o666
+        with filelock.FileLock(folder / _LOCK, _WAIT_SECONDS, mode).acquire(poll_interval=0.005):
             steps = read_steps(folder)
             yield steps
             _publish(folder, to_json(steps))
@@ -136,7 +140,13 @@ def editing(folder: Path) -> Iterator[list[Step]]:
 
 def _publish(folder: Path, text: str) -> None:
     _replace(folder, FILE, text)
-    sync(folder / FOLDER)
+    try:
+        sync(folder / FOLDER)
+    except OSError as error:
+        raise ParvecError(
+            f"the labels are changed, but the disk has not confirmed it: {error.strerror or error}",
+            "a loss of power could still take this last step back",
+        ) from error
     with suppress(OSError):  # the labels are saved, and the spare stays a step behind
         _replace(folder, SPARE, text)
 
