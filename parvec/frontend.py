@@ -58,6 +58,14 @@ _STARTS_SQL = re.compile(
 )
 
 
+def sense_names(session: Session, statement: str) -> list[str]:
+    """The names that people have given to senses of the words in some text."""
+    sql = """SELECT DISTINCT _name FROM _labels
+        WHERE list_has_any(list_append(_forms, _headword), ?::VARCHAR[]) ORDER BY 1"""
+    words = re.findall(r"[\w'-]+", statement) + re.findall(r'"([^"]+)"', statement)
+    return session.query(sql, [[*words, *map(str.lower, words)]]).to_series().to_list()
+
+
 def next_start(script: str, position: int) -> int:
     """Where the next statement starts, past white space, comments and semicolons."""
     return scanner.skip_gap(script, position)

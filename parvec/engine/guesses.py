@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from parvec.learning.guessing import NONE, Guesser, Guesses, Lessons, most_telling
+from parvec.learning.guessing import NONE, Guesser, Guesses, Lessons
 from parvec.learning.induction import to_groups
 from parvec.learning.likeness import Profiles, likeness, profiles
+from parvec.learning.reviewing import most_telling
 from parvec.learning.word_senses import limits_of
 from parvec.models.arrays import Array
 from parvec.schema.lines import BY_LINE, BY_SENSE
@@ -89,15 +90,17 @@ class Guessing:
         """The ids of the most telling lines of the pool. `lines` has rows of `context_senses`."""
         is_labelled = (pl.col("origin") == "person").fill_null(False)
         lines = lines.filter(pl.col("context_id").is_in(pool)).sort("context_id")
-        lines = lines.head(max(_AT_ONCE, top)).with_columns(
-            is_labelled=is_labelled,
-            unnamed=pl.when(pl.col("name").is_null()).then("sense").otherwise(NONE),
-        )
+        if len(lines) > max(_AT_ONCE, top):
+            lines = lines.sample(max(_AT_ONCE, top), seed=0).sort("context_id")
         if lines.is_empty():
             return []
         uses = self.uses(targets, lines["context_id"])
-        flags = lines["is_labelled"].to_numpy(), lines["unnamed"].to_numpy()
-        return lines["context_id"].gather(most_telling(likeness(uses, uses), *flags, top)).to_list()
+        # Nobody has yet said what a sense without a name is, however sure its lines are to be of it.
+        doubt = pl.when(pl.col("name").is_null()).then(1.0).otherwise(1 - pl.col("confidence"))
+        flags, doubts = (lines.select(each).to_series().to_numpy() for each in (is_labelled, doubt))
+        has_guesses = lines["name"].is_not_null().any()
+        chosen = most_telling(likeness(uses, uses), flags, doubts if has_guesses else None, top)
+        return lines["context_id"].gather(chosen).to_list()
 
     def uses(self, targets: list[str], ids: pl.Series) -> Profiles:
         """Labels do not change a line's profile, so those that were read last are kept."""

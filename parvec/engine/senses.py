@@ -163,7 +163,8 @@ def _note_accuracy(accuracy: float | None) -> None:
         log.info("how often the guesses are right is unknown: label the lines that REVIEW lists")
     else:
         log.info(
-            "roughly %.0f%% of the guesses are likely to be right, by the lines labelled one by one",
+            "roughly %.0f%% of the guesses are likely to be right, by the lines labelled one by one; "
+            "if REVIEW chose those, probably more",
             100 * accuracy,
         )
 

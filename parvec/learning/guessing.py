@@ -12,8 +12,10 @@ from parvec.learning.induction import Limits, between_groups, fine_groups, to_gr
 from parvec.models.arrays import Array
 
 NONE = 0  # for a name or a sense, which are numbered from 1
-_RIDGE, _CLUSTER_RIDGE = 0.3, 3.0
-_RULE_WORTH = 5  # the lines of a rule are much alike, so together they weigh as this many
+_RIDGE = 0.2
+# The lines of a rule are much alike, and nobody has read those of a cluster. So together they
+# weigh as this many labels.
+_RULE_WORTH, _CLUSTER_WORTH = 5, 4
 _TEMPERATURE = 0.2
 _MOSTLY = 2 / 3  # once labels have reached this much of a cluster, they take the rest
 _FEWEST_TESTS = 5
@@ -43,6 +45,22 @@ class Guesses(NamedTuple):
         return found
 
 
+class Space:
+    """Lines as points, in which the ways that many lines differ count for more than one line's quirks.
+
+    The products of the points are the matrix of likeness, to the power of 1.5.
+    """
+
+    def __init__(self, alike: Array) -> None:
+        values, vectors = np.linalg.eigh(alike.astype(float))
+        self._axes = vectors * values.clip(1e-3) ** -0.25
+
+    def points(self, alike: Array) -> Array:
+        """Of any lines, from their likeness to those that made the space."""
+        points = alike @ self._axes
+        return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9))
+
+
 class Guesser:
     def __init__(self, alike: Array, lessons: Lessons, limits: Limits) -> None:
         self._lessons = lessons
@@ -52,13 +70,16 @@ class Guesser:
         self._teaching = teaching = np.flatnonzero(given)
         self._of_cluster = _sole_senses(lessons, given)
 
-        ridges = _ridges(lessons)[teaching]
-        inverse = np.linalg.inv(alike[np.ix_(teaching, teaching)] + np.diag(ridges))
+        self._space = Space(alike)
+        points = self._space.points(alike)
+        taught = points[teaching]
+        inverse = np.linalg.inv(taught @ taught.T + np.diag(_ridges(lessons, given)[teaching]))
         wanted = np.eye(max(given.max(), lessons.clusters.max()) + 1)[given[teaching]]
-        self._weights = inverse @ wanted
+        weights = inverse @ wanted
+        self._directions = taught.T @ weights
         # A line that teaches is scored as it would be if it did not.
-        scores = alike[:, teaching] @ self._weights
-        scores[teaching] = wanted - self._weights / inverse.diagonal()[:, None]
+        scores = points @ self._directions
+        scores[teaching] = wanted - weights / inverse.diagonal()[:, None]
         is_named = (given != NONE) & ~lessons.by_person
         self._unaided = self._guesses(
             scores, np.where(is_named, given, self._of_cluster[lessons.clusters])
@@ -69,7 +90,7 @@ class Guesser:
 
     def guess(self, alike: Array, clusters: Array) -> Guesses:
         """For other lines, from their likeness to the lessons. Each depends on that line alone."""
-        scores = alike[:, self._teaching] @ self._weights
+        scores = self._space.points(alike) @ self._directions
         return self._guesses(scores, self._of_cluster[clusters])
 
     def accuracy(self) -> float | None:
@@ -95,11 +116,12 @@ class Guesser:
         return Guesses(np.where(is_taught | (standing == NONE), best, standing), chances)
 
 
-def _ridges(lessons: Lessons) -> Array:
+def _ridges(lessons: Lessons, given: Array) -> Array:
     """The higher a line's ridge, the less it weighs."""
     ruled = np.bincount(lessons.names, lessons.by_rule)[lessons.names] * lessons.by_rule
-    of_person = (_RIDGE * ruled / _RULE_WORTH).clip(_RIDGE)
-    return np.where(lessons.by_person, of_person, _CLUSTER_RIDGE)
+    with_cluster = (given != NONE) & ~lessons.by_person
+    clustered = np.bincount(given, with_cluster)[given] * with_cluster
+    return np.asarray(_RIDGE * (ruled / _RULE_WORTH + clustered / _CLUSTER_WORTH).clip(1))
 
 
 def _unreached(alike: Array, lessons: Lessons, limits: Limits) -> Array:
@@ -152,23 +174,3 @@ def _sole_senses(lessons: Lessons, given: Array) -> Array:
         if len(senses) == 1:
             found[cluster] = senses.pop()
     return found
-
-
-def most_telling(alike: Array, is_labelled: Array, unnamed: Array, count: int) -> list[int]:
-    """The lines whose labels would teach most, best first.
-
-    The regression is also a Gaussian process, and each line is the one that would take most from
-    the variance of all. But first comes one from each sense that is `unnamed` (NONE elsewhere).
-    """
-    known = alike[:, is_labelled].astype(float)
-    ridged = known[is_labelled] + _RIDGE * np.eye(known.shape[1])
-    doubt = alike - known @ np.linalg.solve(ridged, known.T)
-    is_free, is_due, chosen = ~is_labelled, (unnamed != NONE) & ~is_labelled, []
-    for _ in range(min(count, is_free.sum())):
-        gains = (np.square(doubt).sum(axis=0) / (doubt.diagonal() + _RIDGE)).round(6)
-        best = int(np.where(is_due if is_due.any() else is_free, gains, -1).argmax())
-        doubt -= np.outer(doubt[best], doubt[best]) / (doubt[best, best] + _RIDGE)
-        is_due &= unnamed != unnamed[best]
-        is_free[best] = False
-        chosen.append(best)
-    return chosen

@@ -37,7 +37,7 @@ def find_senses(likeness: Array, k: int, limits: Limits) -> Array:
     count = len(likeness)
     if count < 2:
         return np.zeros(count, int)
-    tree = _ward(_smoothed(likeness, limits.dimensions) if limits.dimensions else likeness)
+    tree = ward_tree(_smoothed(likeness, limits.dimensions) if limits.dimensions else likeness)
     least = max(limits.uses, limits.share * count)
     fine = _cut(tree, min(max(_GROUPS, 2 * k), count // _USES_A_GROUP))
     steps = _merges(likeness, _without_small(likeness, fine, least))
@@ -54,7 +54,7 @@ def fine_groups(likeness: Array) -> Array:
     """The small, tight groups from which senses are made."""
     count = len(likeness)
     return (
-        _cut(_ward(likeness), min(_GROUPS, count // _USES_A_GROUP))
+        _cut(ward_tree(likeness), min(_GROUPS, count // _USES_A_GROUP))
         if count > 1
         else np.zeros(count, int)
     )
@@ -93,7 +93,7 @@ def _smoothed(likeness: Array, dimensions: int) -> Array:
     return smoothed
 
 
-def _ward(likeness: Array) -> Array:
+def ward_tree(likeness: Array) -> Array:
     from scipy.cluster.hierarchy import ward
 
     own = likeness.diagonal()

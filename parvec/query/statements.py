@@ -127,6 +127,8 @@ STATEMENTS = {
         (
             'LABEL power SENSE 1 AS "authority" GLOSS "the right to act"',
             """LABEL power WHERE before ILIKE '%naval ' AS "nation\"""",
+            'LABEL power IN #1234, #5678 AS "energy"',
+            'LABEL power SENSE "nation" AS NULL',
         ),
         own_settings=("k", "contexts"),
         fixed_weights=True,

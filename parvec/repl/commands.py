@@ -197,9 +197,13 @@ def read(shell: Shell, path: str) -> Include:
 
 _CLAUSES = {
     "IN": 'IN "a sentence", or IN #1234 for a stored context. Mark the occurrence meant as [word].',
+    "SENSE": 'SENSE 2 or SENSE "money" keeps the lines of one sense. SENSES lists them, and LABEL names them.',
+    "AS": 'LABEL … AS "money" gives a name, and AS NULL takes labels away. Two senses with one name are merged.',
+    "GLOSS": 'LABEL interest SENSE "money" GLOSS "a charge for a loan" defines a sense; GLOSS "" takes that away.',
     "TOP": "TOP 20 keeps the best rows.",
     "SAMPLE": "SAMPLE 50 keeps a random, repeatable sample of lines.",
-    "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos. document.pos is always metadata.",
+    "SHOW": "SHOW president, year adds columns of metadata, or lemma and pos. document.pos is always metadata.\n"
+    "SHOW sense, name, confidence, origin gives each line its sense, and says whose word that is.",
     "MATCHING": """MATCHING '[lemma="take"] []{0,3} "interest"' is a pattern of CQL, on word, lemma and pos.""",
     "SORT": "SORT left, SORT right or SORT year DESC, right orders lines.",
     "OFFSET": "TOP 50 OFFSET 100 gives the third page of 50 lines, and their total.",

@@ -13,10 +13,11 @@ SQL_KEYWORDS = (
     "ILIKE BETWEEN DISTINCT DESC WITH UNION ALL CASE WHEN THEN ELSE END DESCRIBE SUMMARIZE CREATE TABLE"
 ).split()
 _SQL_CLAUSES = ("WHERE", "BY", "AGAINST", "BETWEEN")
+_QUOTED_AFTER = {"INTO": "path", "FROM": "path", "TO": "path", "SENSE": "sense", "AS": "sense"}
 
 
 class Wanted(NamedTuple):
-    """Choices known here, and kinds to look up: word, table, column, field, macro or path."""
+    """Choices known here, and kinds to look up: word, table, column, field, macro, sense or path."""
 
     prefix: str
     choices: Sequence[str] = ()
@@ -32,8 +33,10 @@ def wanted_at(text: str) -> Wanted:
         return Wanted("")
     closed = re.sub(rf"(?<!\w)(?:{QUOTED})", " … ", current)
     if opened := re.search(r"""(?<!\w)["'“‘](.*)$""", closed, re.DOTALL):
-        in_path = re.search(r"(?i)\b(into|from|to)\s*$", closed[: opened.start()])
-        return Wanted(opened[1], kinds=["path"]) if in_path else Wanted("")
+        keyword = re.search(r"(\w*)\s*$", closed[: opened.start()].upper())
+        kind = _QUOTED_AFTER.get(keyword[1]) if keyword else None
+        is_known = kind == "path" or (kind and verb)
+        return Wanted(opened[1], kinds=[str(kind)]) if is_known else Wanted("")
     prefix = re.split(r"[\s,()=<>!+*/.|\[]", closed)[-1]
     before = re.findall(r"[\w'’-]+|\S", closed[: len(closed) - len(prefix)].upper())
     if before[:1] == ["EXPLAIN"]:
@@ -91,5 +94,5 @@ def _in_statement(verb: str, before: list[str], prefix: str) -> Wanted:
         )
         return Wanted(prefix, fixed, ["field"])
     if last == "AS":
-        return Wanted(prefix, ["LEMMAS"])
+        return Wanted(prefix, ["NULL" if "AS" in kind.clauses else "LEMMAS"])
     return Wanted(prefix, [] if last == clause and clause else unused)

@@ -80,10 +80,18 @@ class _Completer(Completer):
                 Document(prefix), complete_event
             )
             return
+        if "sense" in kinds:
+            choices, kinds = self._sense_names(document.text_before_cursor), ()
         names = [name for kind in kinds for name in self._look_up(kind, prefix)]
         for name in dict.fromkeys([*names, *choices]):
             if name.lower().startswith(prefix.lower()) and name[0] != "_" and name.isprintable():
                 yield Completion(name, -len(prefix))
+
+    def _sense_names(self, text: str) -> list[str]:
+        try:
+            return frontend.sense_names(self._shell.session, text)
+        except ParvecError:
+            return []
 
     def _look_up(self, kind: str, prefix: str) -> list[str]:
         session = self._shell.session

@@ -6,7 +6,8 @@ SELECT row_number() OVER (ORDER BY _step, _place) AS _turn, s.by AS _by, s.at::T
 FROM (
     SELECT _step, s, unnest(s.entries) AS e, unnest(range(len(s.entries))) AS _place
     FROM (SELECT unnest(_list) AS s, unnest(range(len(_list))) AS _step FROM (
-        SELECT from_json(getvariable('_label_steps')::JSON -> 'steps', '[{"by": "VARCHAR", "at": "VARCHAR", "undone": "BOOLEAN",
+        SELECT from_json(coalesce(getvariable('_label_steps'), '{"steps": []}')::JSON -> 'steps',
+            '[{"by": "VARCHAR", "at": "VARCHAR", "undone": "BOOLEAN",
             "entries": [{"headword": "VARCHAR", "is_lemma": "BOOLEAN", "targets": ["VARCHAR"], "name": "VARCHAR",
                 "gloss": "VARCHAR", "how": "VARCHAR", "lines": ["BIGINT"]}]}]') AS _list))
     WHERE NOT s.undone);

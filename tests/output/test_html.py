@@ -85,7 +85,7 @@ def test_an_entry_gathers_what_other_statements_give(shared_db):
         own = {
             (i, *text, f"{by}, {year}") for i, _, *text, n, by, year in lines if n == row["sense"]
         }
-        assert row["examples"] and {tuple(e.values()) for e in row["examples"]} <= own
+        assert row["examples"] and {tuple(e.values())[:5] for e in row["examples"]} <= own
         assert texts(section, ".id") == [f"#{e['context_id']}" for e in row["examples"]]
         assert texts(section, "aside b") == [f"{row['share']:.0%}"]
         near = shared_db.query(

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -17,6 +18,7 @@ import parvec
 from parvec import ParvecError
 from parvec.models import arrays
 from parvec.models.ngram import estimate, indexing
+from parvec.store import labels
 from parvec.store.checking import problems
 from parvec.store.manifest import read_manifest
 from tests import corpus
@@ -74,13 +76,17 @@ def fresh(db):
     db.ingest("a.txt", order=2, workers=1, fillers=3)
 
 
+def label(db):
+    db.query('LABEL coach IN #1 AS "vehicle"')
+
+
 COMMANDS = {
     "create": ([], fresh),
-    "retrain": ([fresh], lambda db: db.ingest(retrain=True, order=3, workers=1)),
-    "compact": ([fresh, lambda db: db.ingest("b.txt", workers=1)], lambda db: db.compact()),
+    "retrain": ([fresh, label], lambda db: db.ingest(retrain=True, order=3, workers=1)),
+    "compact": ([fresh, label, lambda db: db.ingest("b.txt", workers=1)], lambda db: db.compact()),
     "import": ([], lambda db: db.import_vectors("a.subvecs", "counts.tsv")),
     "metadata": ([fresh], lambda db: db.metadata("fields.csv")),
-    "add": ([fresh], lambda db: db.ingest("b.txt", metadata="fields.csv", workers=1)),
+    "add": ([fresh, label], lambda db: db.ingest("b.txt", metadata="fields.csv", workers=1)),
     "train": ([fresh], lambda db: db.train("lsa", k=2)),
 }
 
@@ -131,6 +137,53 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
             assert not steps
         attempt()
         assert listed(folder) == expected, point
+        assert labels.read_steps(folder) == labels.read_steps(start)
+
+
+LABELLING = {
+    "first": ([], label),
+    "later": ([label], lambda db: db.query('LABEL bus WHERE true AS "vehicle"')),
+    "undo": ([label], lambda db: db.query("UNDO")),
+    "file": ([label], lambda db: db.label("labels.csv")),
+}
+
+
+@pytest.mark.parametrize("name", LABELLING)
+def test_labels_are_saved_whole_or_it_is_an_error(name, tmp_path, monkeypatch):
+    Path("a.txt").write_text("The coach left. The bus left. A coach won.")
+    Path("labels.csv").write_text("context_id,name\n1,bus\n5,bus\n")
+    steps, command = LABELLING[name]
+    start, folder = tmp_path / "start", tmp_path / "s"
+    with parvec.connect(start, create=True) as db:
+        for step in (fresh, *steps):
+            step(db)
+    shutil.copytree(start, folder)
+    faults = Faults(monkeypatch)
+    with parvec.connect(folder) as db:
+
+        def saved():
+            return db.query("SELECT context_id, name FROM labels").rows()
+
+        before = saved()
+        command(db)
+        total, after = faults.count, saved()
+        assert total > 5 and before != after
+        for point, fault in product(range(total), (Killed(), OSError(errno.ENOSPC, "No space"))):
+            shutil.rmtree(folder / labels.FOLDER)
+            shutil.copytree(start, folder, dirs_exist_ok=True)
+            faults.count, faults.fail_at, faults.fault = 0, point, fault
+            try:
+                command(db)
+                possible = [after]
+            except ParvecError as error:
+                possible = [before if "cannot save" in error.reason else after]
+            except Killed:
+                possible = [before, after]
+            faults.fail_at = None
+            assert saved() in possible and labels.label_problems(folder) == []
+            if saved() == before:
+                command(db)
+            assert saved() == after
 
 
 SLOW_INGEST = """
@@ -182,6 +235,7 @@ def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
         writer.send_signal(signal.SIGSTOP)
         with pytest.raises(ParvecError, match=f"being written by process {writer.pid}"):
             reader.compact()
+        reader.query('LABEL zebra WHERE true AS "animal"')
         assert reader.paraphrase("zebra")["word"].equals(db.paraphrase("zebra")["word"])
         writer.send_signal(signal.SIGCONT)
         writer.send_signal(stop)
@@ -190,6 +244,7 @@ def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
         done = vector_files(folder)
         assert reader.check().is_empty()
         reader.ingest(tmp_path / "c.jsonl", **options)
+        assert reader.query("FROM labels")["name"].to_list() == ["animal"]
         assert done < vector_files(folder)
         assert reader.query("FROM substitutes ORDER BY ALL").equals(
             db.query("FROM substitutes ORDER BY ALL")
