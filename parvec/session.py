@@ -354,6 +354,7 @@ class Session:
         """Takes labels from a table, as one step, and returns the `name`, `lines` and `headword` of each."""
         from parvec.engine.label_files import label_from
 
+        self._access.require_writable()
         with self._turns.working() as engine:
             return label_from(engine, source_of(path, encoding))
 

@@ -40,6 +40,8 @@ def test_corrections_are_one_step(db, kinds, label, cli):
         name=pl.Series(["Vehicle ", "trainer", None]), gloss=pl.Series(["new", None, "old"])
     )
     sheet.write_csv("a.csv", separator=";", include_bom=True, line_terminator="\r\n")
+    with parvec.connect(read_only=True) as reader, pytest.raises(ParvecError, match="read-only"):
+        reader.label("a.csv")
     assert cli("label", "a.csv").status == 0
     assert db.query("SELECT context_id, name, gloss FROM labels").rows() == [
         (a, "vehicle", "new"),
