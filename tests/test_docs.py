@@ -97,7 +97,7 @@ def test_everything_is_named(shared_db):
         "python.md": [
             name
             for kind in (parvec.Session, parvec.Result)
-            for name in vars(kind)
+            for name in dir(kind)
             if name[0] != "_" and name != "of"
         ],
         "commands.md": [f"parvec {name}" for name in commands.commands],

@@ -1,0 +1,226 @@
+"""The part of a `Session` that answers questions."""
+
+import os
+import unicodedata
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from parvec.engine.arguments import (
+    PathLike,
+    parameters_of,
+    ranker_of,
+    source_of,
+)
+from parvec.engine.info import describe_settings
+from parvec.errors import ParvecError, unknown
+from parvec.ingest.options import check_count
+from parvec.output.destination import checked
+from parvec.output.formats import check_format
+from parvec.progress import Listener, Progress
+from parvec.query.rankers.registry import ALL_METHODS
+from parvec.query.scanner import split_script
+from parvec.query.settings import as_settings
+from parvec.query.statements import VERBS
+from parvec.query.syntax import Reference, Statement, Target, Typed
+from parvec.result import Result
+from parvec.session.opened import Opened
+
+if TYPE_CHECKING:
+    from parvec.evaluate.result_files import Batch
+
+Values = Sequence[Any] | Mapping[str, Any] | None
+Items = PathLike | pl.DataFrame | Iterable[Mapping[str, Any]]
+
+
+class Asking(Opened):
+    def execute(
+        self,
+        text: str,
+        parameters: Values = None,
+        *,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> Result:
+        """Runs statements of either language, and returns the result of the last.
+
+        `parameters` are bound to its ?, $1 or $name. `progress` is called as long work goes on,
+        perhaps from other threads.
+        """
+        return self._execute(text, parameters, Listener(wants_notes=True, on_progress=progress))
+
+    def query(self, text: str, parameters: Values = None) -> pl.DataFrame:
+        """The `rows` of `execute`: an empty frame if the statement gives none, or has INTO."""
+        with self._turns.reading():
+            return self._execute(text, parameters, Listener()).rows
+
+    def _execute(self, text: str, parameters: Values, listener: Listener) -> Result:
+        bound, pieces = parameters_of(parameters), list(split_script(text, VERBS))
+        result = Result.of(pl.DataFrame())
+        with self._turns.reading(listener):
+            for piece in pieces:
+                deque(result.batches(), 0)  # an earlier statement's error may come with any row
+                try:
+                    with self._turns.asking() as engine:
+                        answer = engine.run(piece, bound if piece is pieces[-1] else None)
+                        result = Result(answer, self._turns, listener)
+                except ParvecError as error:
+                    if error.span:
+                        error.span = error.span[0] + piece.start, error.span[1] + piece.start
+                    raise
+        return result
+
+    def keep(self, name: str, result: Result) -> None:
+        """Makes a result a view. A long one is closed, and its view runs its query again."""
+        result.close()
+        with self._turns.working() as engine:
+            if result.streams:
+                engine.kept.query(name, result.sql)
+            else:
+                engine.kept.rows(name, result._read().table())
+
+    def paraphrase(
+        self,
+        word: str,
+        sentence: str | int | None = None,
+        *,
+        top: int = 10,
+        using: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """PARAPHRASE: the `word`, `score` and `written` of the best paraphrases.
+
+        `sentence` may be the id of a stored context; without one, the word is out of context.
+        """
+        check_count("top", top)
+        statement = Statement(
+            "PARAPHRASE", targets=[Target(word)], top=top, settings=as_settings(settings)
+        )
+        statement.using = Typed(using) if using else None
+        if sentence is not None:
+            statement.contexts = [
+                Reference(sentence if isinstance(sentence, str) else int(sentence))
+            ]
+        with self._turns.asking() as engine:
+            rows = engine.ask(statement).rows
+            assert rows is not None
+            return rows.frame()
+
+    def paraphrase_many(
+        self,
+        items: Items,
+        *,
+        top: int = 10,
+        using: str | None = None,
+        encoding: str | None = None,
+        skip_bad: bool = False,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """The `id`, `rank`, `word`, `score` and `written` of each item's best paraphrases.
+
+        `items` is a file, or rows with `word`, `sentence` and perhaps `id` and `offset`. All are
+        checked first; with `skip_bad`, the bad ones are named in warnings and left out.
+        """
+        with self._batch(items, top, using, encoding, skip_bad, settings) as batch:
+            return batch.rows()
+
+    def paraphrase_lines(
+        self,
+        items: Items,
+        format: str,
+        *,
+        top: int = 10,
+        using: str | None = None,
+        encoding: str | None = None,
+        skip_bad: bool = False,
+        **settings: Any,
+    ) -> list[str]:
+        """The same as the lines of a result file: "parvecs", or SemEval's "best" or "oot"."""
+        with self._batch(items, top, using, encoding, skip_bad, settings) as batch:
+            return batch.lines(format)
+
+    @contextmanager
+    def _batch(
+        self,
+        items: Items,
+        top: int,
+        using: str | None,
+        encoding: str | None,
+        skip_bad: bool,
+        settings: Mapping[str, Any],
+    ) -> Iterator["Batch"]:
+        from parvec.evaluate.items import from_rows, gather_items
+        from parvec.evaluate.result_files import Batch
+
+        check_count("top", top)
+        ranker = ranker_of(using, settings)
+        with self._turns.working() as engine:
+            if isinstance(items, str | os.PathLike):
+                found = gather_items(source_of(items, encoding))
+            else:
+                found = from_rows(items.to_dicts() if isinstance(items, pl.DataFrame) else items)
+            yield Batch(engine, found, ranker, top, bool(skip_bad))
+
+    def complete(self, prefix: str, *, top: int = 30) -> list[str]:
+        """The corpus's commonest words that start as `prefix` does."""
+        with self._turns.working() as engine:
+            rows = engine.database.rows(
+                """SELECT _word FROM _words WHERE _count > 0 AND starts_with(_word, ?)
+                ORDER BY _count DESC, _word LIMIT ?""",
+                [engine.calls.reader.tokenizer.word(prefix), top],
+            )
+        return [word for (word,) in rows]
+
+    def tokenize(self, text: str) -> pl.DataFrame:
+        """Each token's `word`, and its `start` and `end` in the text's composed form (NFC)."""
+        with self._turns.working() as engine:
+            tokens = engine.calls.reader.split(unicodedata.normalize("NFC", text))
+        return pl.DataFrame(
+            [(token.form, token.start, token.end) for token in tokens],
+            {"word": pl.String, "start": pl.Int64, "end": pl.Int64},
+            orient="row",
+        )
+
+    def settings(self) -> pl.DataFrame:
+        """Each `setting` of WITH, with its `default` in this store and its `meaning`."""
+        with self._turns.working() as engine:
+            return describe_settings(engine.database)
+
+    def export(self, table: str, output: PathLike, *, format: str | None = None) -> None:
+        """Writes a view, or "lm" (ARPA), or "subvecs" (word2parvec's format)."""
+        from parvec.engine.exporting import export
+
+        with self._turns.working() as engine:
+            export(engine, table.lower(), os.fspath(output), format)
+
+    def evaluate(
+        self,
+        task: str,
+        data: PathLike,
+        *,
+        using: str | None = None,
+        answers: PathLike | None = None,
+        vectors: PathLike | None = None,
+        encoding: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """The `measure` and `value` rows of a task: lexsub, similarity, pseudo-words, senses, change or labels."""
+        from parvec.evaluate.evaluation import Evaluation
+        from parvec.evaluate.tasks import OWN_SETTINGS, TASKS, evaluate
+
+        if task not in TASKS:
+            raise unknown("task", task, TASKS)
+        if using and task in OWN_SETTINGS:
+            raise ParvecError(f"the {task} task uses no method", "leave out --using")
+        ranker = ranker_of(using, settings, ALL_METHODS, OWN_SETTINGS.get(task, ()))
+        saved = os.fspath(answers) if answers else None
+        if saved:
+            check_format(saved)
+            checked(saved)
+        with self._turns.working() as engine:
+            given = source_of(vectors, encoding) if vectors else None
+            return evaluate(
+                task, Evaluation(engine, source_of(data, encoding), ranker, saved, given)
+            )
