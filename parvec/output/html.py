@@ -1,8 +1,9 @@
 """A result as one HTML file, which needs no network and runs no script."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from parvec.escapes import visible
@@ -33,7 +34,7 @@ def html_templates(*packages: str) -> "Environment":
         finalize=_printable,
     )
     environment.filters |= {"cell": _cell, "percent": _percent, "thousands": "{:,}".format}
-    environment.filters["direction"] = _direction
+    environment.filters |= {"direction": _direction, "table_direction": _table_direction}
     charts = html_charts.course_chart, html_charts.barred_column, html_charts.bar_length
     environment.globals |= {function.__name__: function for function in charts}
     return environment
@@ -42,12 +43,14 @@ def html_templates(*packages: str) -> "Environment":
 def page(rows: Rows) -> Iterator[str]:
     names = unique_names(rows.schema.names)
     records = (dict(zip(names, row, strict=True)) for row in rows.tuples())
+    first = list(islice(records, 1))
     template = html_templates().get_template(_PAGES.get(rows.verb or "", "result.html"))
     return template.generate(
         title=" ".join(rows.title.split()),
         about=rows.about,
         names=names,
-        records=records,
+        first=first,
+        records=chain(first, records),
         bar=html_charts.barred_column(rows.verb, names),
     )
 
@@ -65,6 +68,13 @@ def _direction(text: str | None) -> str:
     """That of the text's first letter, as HTML's `dir` has it."""
     classes = map(unicodedata.bidirectional, text or "")
     return "ltr" if next((c for c in classes if c in ("L", "R", "AL")), "L") == "L" else "rtl"
+
+
+def _table_direction(records: Sequence[Mapping[str, Any]]) -> str:
+    """Lines run across three columns, so their table must run the way that they do."""
+    first = records[0] if records else {}
+    is_line = {"before", "target", "after"} <= first.keys()
+    return _direction(_cell(first["target"])) if is_line else "ltr"
 
 
 def _is_small(value: Any) -> bool:

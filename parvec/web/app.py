@@ -112,8 +112,9 @@ def _changing(view: View) -> Endpoint:
         form = await _form(request, building.MOST_BYTES if view is building.build else _FORM_BYTES)
         texts = QueryParams([(k, v) for k, v in form.multi_items() if isinstance(v, str)])
         job = _start(request, view, texts, form)
+        if view is not statement.run or frontend.changes_labels(texts.get("q", "")):
+            asyncio.wrap_future(job.response).add_done_callback(lambda _: site.jobs.outdate())
         is_done = await _finishes(job, None if _wants_json(request) else _PATIENCE_SECONDS)
-        site.jobs.outdate()
         return site.jobs.take(job) if is_done else RedirectResponse(job.address, 303)
 
     return endpoint
@@ -176,7 +177,9 @@ async def _progress(request: Request) -> Response:
         job.cancel()
     if job is None or await _finishes(job, _POLL_SECONDS):
         is_file = job and not job.response.exception() and downloads.is_file(job.response.result())
-        return JSONResponse({"ended": True, "isFile": bool(is_file)})
+        return JSONResponse(
+            {"ended": True, "isFile": bool(is_file), "isCancelled": bool(job and job.cancelled)}
+        )
     stage = job.stage
     return JSONResponse(
         {

@@ -1,7 +1,7 @@
 """The documents' metadata as the fields of a form, and what is chosen there as SQL."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from starlette.datastructures import QueryParams
 
@@ -45,9 +45,16 @@ def read_fields(session: Session) -> list[Field]:
     columns = session.query(_COLUMNS).rows()
     columns.sort(key=lambda column: column[0] == "source")
     first = [name for name, _, _ in columns[:_MOST_FIELDS]]
-    return [
+    fields = [
         _field(session, name, kind, is_reserved, name in first or name.lower() in _DATES)
         for name, kind, is_reserved in columns
+    ]
+    years = [field.span for field in fields if field.name.lower() == "year"]
+    return [  # a date is chosen by its year, so it would be the same filter again
+        replace(field, is_offered=False)
+        if field.name.lower() == "date" and field.span in years
+        else field
+        for field in fields
     ]
 
 

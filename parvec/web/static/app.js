@@ -54,7 +54,13 @@ on("textarea", "keydown", (box, event) => {
     box.form.requestSubmit();
   }
 });
-on("[data-submit]", "change", (control) => control.form.requestSubmit());
+
+// Arrow keys change a closed menu at each step, so there the choice waits for Apply.
+let isStepping = false;
+on("[data-submit]", "keydown", (_, { key }) => (isStepping = key.startsWith("Arrow")));
+on("[data-submit]", "keyup", () => (isStepping = false));
+on("[data-submit]", "change", (control) => isStepping || control.form.requestSubmit());
+
 on("[data-dismiss]", "click", (button) => button.closest(".notice").remove());
 on("[data-back]", "click", () => history.back());
 on(".tools details", "toggle", (tool) => tool.open && tool.querySelector("input:not([type=hidden]), select")?.focus());

@@ -76,13 +76,9 @@ function undo() {
   }, "Not undone");
 }
 
-function skip() {
-  advance();
-  if (queue.children.length < FEWEST_WAITING) refresh();
-}
-
 function advance() {
   queue.firstElementChild?.remove();
+  if (queue.children.length < FEWEST_WAITING) refresh(); // even while labels are still being saved
   showWaiting();
 }
 
@@ -105,8 +101,8 @@ async function refresh() {
   try {
     while (isStale) {
       isStale = false;
-      showSenses(await elementsAt(review.dataset.senses));
       if (queue.children.length < FEWEST_WAITING) enqueue(await elementsAt(`${review.dataset.lines}&top=${wanted()}`));
+      showSenses(await elementsAt(review.dataset.senses));
     }
   } catch (error) {
     if (trouble.hidden) complain("The shares are out of date", error);
@@ -123,6 +119,7 @@ function enqueue(lines) {
     seen.add(line.dataset.id);
     queue.append(line);
   }
+  showWaiting();
 }
 
 // A key keeps its name for as long as the page is open, whatever becomes of the senses.
@@ -162,7 +159,7 @@ function start() {
     box.value = "";
     box.blur();
   });
-  document.getElementById("skip").addEventListener("click", skip);
+  document.getElementById("skip").addEventListener("click", advance);
   document.getElementById("undo").addEventListener("click", undo);
   document.querySelector("[data-undo]").addEventListener("submit", (event) => {
     event.preventDefault();
@@ -172,7 +169,7 @@ function start() {
     if (event.key === "Escape") newSense.elements.name.blur();
     if (isTyping(event) || !isBare(event) || event.repeat || event.key.length > 1) return;
     const choice = choices.children[KEYS.indexOf(event.key)];
-    const act = { n: () => newSense.elements.name.focus(), s: skip, u: undo }[event.key];
+    const act = { n: () => newSense.elements.name.focus(), s: advance, u: undo }[event.key];
     if (choice) label(choice.dataset.name);
     if (choice || act) event.preventDefault();
     act?.();

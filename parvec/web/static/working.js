@@ -28,8 +28,10 @@ try {
     else bar.removeAttribute("value");
   }
   if (state.isFile) finish("The file is in your downloads");
+  // After a change of labels this address no longer leads to the job, and would start it again.
+  if (state.isCancelled) location.replace(panel.dataset.job);
   // Not a reload, which would tell the page that it has been seen before.
-  if (location.hash) location.reload();
+  else if (location.hash) location.reload();
   else location.replace(location.href);
 } catch {
   finish("parvec has stopped. Start it again in the terminal.");

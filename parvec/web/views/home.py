@@ -6,11 +6,9 @@ from parvec.web.phrasing import address
 from parvec.web.visit import Visit
 
 _COMPLETIONS = 12
-# The first hundred words or so of any language are mostly grammar.
-_TO_TRY = r"""SELECT written FROM (
-        SELECT *, row_number() OVER (ORDER BY count DESC, word) AS place, count(*) OVER () AS total
-        FROM words WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+'))
-    WHERE place > least(100, total // 4) ORDER BY length(word) < 5, place LIMIT 12"""
+_TO_TRY = r"""SELECT written FROM words
+    WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+') AND word NOT IN (FROM _function_words())
+    ORDER BY length(word) < 5, written <> word, word <> lemma, count DESC, word LIMIT 12"""
 _LABELLED = """SELECT headword, count(*) AS lines FROM labels
     GROUP BY headword ORDER BY max(labelled_at) DESC, headword LIMIT 30"""
 

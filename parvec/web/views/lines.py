@@ -18,7 +18,8 @@ def cited(fields: list[Field]) -> list[Field]:
     """The few fields that say where a line is from."""
     named = {field.name.lower(): field for field in fields}
     usual = [named[name] for name in ("author", "title") if name in named]
-    telling = [field for field in fields if field.is_offered and field.values][:1]
+    varying = [field for field in fields if field.is_offered and field.values]
+    telling = sorted(varying, key=lambda field: field.name.lower() == "id")[:1]
     dates = [field for field in fields if field.is_date][:1]
     return [*(usual or telling), *dates][:_MOST_CITED] or fields[-1:]
 

@@ -60,11 +60,7 @@ def collocates(visit: Visit) -> Response:
         where=choice.condition,
     )
 
-    def link(row: Row, column: str) -> str | None:
-        if column not in ("written", "score", "count", "documents", "frequency"):
-            return None
-        if column == "frequency":
-            return phrasing.address("/lines", headword.filters, q=row["word"])
+    def together(row: Row) -> str:
         near = {"near": row["word"], "window": window, "side": side}
         return headword.at("/lines", sense=visit.text("sense"), **near)
 
@@ -74,5 +70,5 @@ def collocates(visit: Visit) -> Response:
         choice=choice,
         window=window,
         collocates=visit.ask(asked),
-        link=link,
+        together=together,
     )

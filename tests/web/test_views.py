@@ -1,0 +1,282 @@
+"""The pages that ask, in Chromium. What they show is held to a session's answers, or to the corpus."""
+
+import csv
+import html
+import re
+from urllib.parse import parse_qsl, urlencode
+from xml.etree import ElementTree
+
+import openpyxl
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+from tests import corpus
+from tests.browser import finished
+from tests.web.texts import MARKUP, arrived, follow, ids_shown
+
+ENDLESS = "SELECT max(hash(n)) FROM range(1000000000000000) t(n)"
+VIEWS = [
+    "/",
+    "/word?q=coach",
+    "/lines?q=coach&senses=1",
+    "/collocates?q=coach",
+    "/review?q=coach",
+    "/line?id=3",
+    "/sentence?text=We+boarded+the+coach&at=15",
+    "/groups?a.year.to=1899&b.year.from=1900",
+    "/statement?q=SENSES+coach",
+]
+
+
+def ids(db, statement):
+    return db.query(statement)["context_id"].to_list()
+
+
+def statement_page(text):
+    return f"/statement?{urlencode({'q': text})}"
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        link.click()
+    download.value.save_as(name := download.value.suggested_filename)
+    return name
+
+
+def test_a_word_is_found_from_the_keyboard_and_its_numbers_lead_to_lines(site, visit, asked):
+    page = visit(site, "/groups")
+    arrived(page)
+    assert "token" not in page.url
+    page.keyboard.type("/coa")
+    expect(page.locator("#completions option").first).to_have_attribute("value", "coach")
+    page.keyboard.type("ch\n")
+    senses = asked.query("SENSES coach").to_dicts()
+    expect(page.locator(".sense aside b")).to_have_text([f"{s['share']:.0%}" for s in senses])
+    assert page.url == f"{site.origin}/word?q=coach"
+    expect(page.locator(".made-by code").first).to_contain_text("ENTRY coach")
+    first = page.locator(".sense").first
+    own = set(ids(asked, f"CONTEXTS coach SENSE {senses[0]['sense']}"))
+    links = [
+        first.locator(part).first
+        for part in ("aside p a", ".course a", ".body p a", "a:has(.pair)")
+    ]
+    whole, period, fitting, near = (link.get_attribute("href") for link in links)
+    collocate = links[-1].inner_text().strip("~ ")
+    follow(page, first.locator("cite a").first)
+    expect(page.locator(".passage mark")).to_have_text("coach")
+    expect(page.locator(".facts")).to_contain_text("corpus.jsonl")
+
+    page.goto(whole)
+    assert set(ids_shown(page)) == own and len(own) == senses[0]["contexts"]
+    page.goto(period)
+    years = dict(parse_qsl(period))
+    between = f"year BETWEEN {years['year.from']} AND {years['year.to']}"
+    dated = set(ids(asked, f"CONTEXTS coach WHERE {between}"))
+    assert set(ids_shown(page)) == own & dated != own
+    page.goto(fitting)
+    assert set(ids_shown(page)) <= own
+    page.goto(near)
+    assert set(ids_shown(page)) <= own
+    assert all(collocate in line for line in page.locator("tbody tr").all_inner_texts())
+
+
+def test_a_concordance_is_aligned_paged_sorted_and_filtered(site, visit, asked):
+    page = visit(site, "/lines?q=the")
+    every = ids(asked, "CONTEXTS the")
+    assert ids_shown(page) == every[:50]
+    expect(page.locator(".pages").first).to_contain_text(f"1–50 of {len(every):,} lines")
+    middles = "all => all.map(a => a.getBoundingClientRect()).map(b => b.x + b.width / 2)"
+    places = page.locator("td.target a").evaluate_all(middles)
+    assert max(places) - min(places) < 1
+    with page.expect_navigation():
+        page.keyboard.press("]")
+    assert ids_shown(page) == every[50:100]
+
+    follow(page, page.get_by_role("link", name="after"))
+    in_order = ids(asked, "CONTEXTS the SORT right TOP 50")
+    assert ids_shown(page) == in_order != every[:50]
+    page.locator("summary", has_text="president").click()
+    page.get_by_label("O'Neil").check()
+    page.get_by_label("year from").fill("1900")
+    follow(page, page.get_by_role("button", name="Apply"))
+    narrowed = ids(
+        asked, "CONTEXTS the SORT right TOP 50 WHERE president = 'O''Neil' AND year >= 1900"
+    )
+    assert ids_shown(page) == narrowed != in_order
+    page.reload()
+    assert ids_shown(page) == narrowed
+    page.go_back()
+    assert ids_shown(page) == in_order
+
+
+def test_a_collocate_leads_to_the_lines_that_it_counts(site, visit):
+    page = visit(site, "/collocates?q=coach&window=2")
+    boarded = sum(r["text"].count("boarded the coach") for r in corpus.records(24, 25))
+    together = page.locator("tr", has_text="boarded").locator("a").nth(2)
+    expect(together).to_have_text(str(boarded))
+    follow(page, together)
+    expect(page.locator("td.before")).to_have_text(["We boarded the"] * boarded)
+
+
+def test_a_word_of_a_sentence_gives_paraphrases_and_their_lines(site, visit, asked):
+    page = visit(site, "/sentence")
+    page.get_by_label("Your text").fill(text := "The coach's men boarded the coach to York.")
+    page.get_by_label("Your text").press("Enter")
+    follow(page, page.locator(".pick a", has_text="coach").last)
+    ranking = asked.execute(
+        "PARAPHRASE coach IN ? TOP 15", [text.replace("coach to", "[coach] to")]
+    )
+    words = ranking.rows["written"].to_list()
+    expect(page.locator(".ranking bdi")).to_have_text(words)
+    assert words[0] in corpus.VEHICLES
+    follow(page, page.locator(".ranking a").nth(1))
+    assert ids_shown(page) == ranking.why(words[1]).head(25)["context_id"].drop_nulls().to_list()
+
+
+def test_two_groups_give_keywords_and_changes(site, visit, asked):
+    page = visit(site, "/groups")
+    expect(page.locator(".empty")).to_contain_text("Choose something for each")
+    page.locator("[name='a.year.to']").fill("1899")
+    page.locator("[name='b.year.from']").fill("1900")
+    follow(page, page.get_by_role("button", name="Find keywords"))
+    later = page.locator("section", has_text="Typical of B")
+    clicks = sum(record["text"].count("Click") for record in corpus.records(24, 25))
+    expect(later.locator("tr", has_text="Click").locator("td").nth(2)).to_have_text(str(clicks))
+    follow(page, later.get_by_role("link", name="Click"))
+    expect(page.locator(".pages").first).to_contain_text(f"of {clicks} lines")
+    page.go_back()
+    follow(page, page.get_by_role("button", name="Find words that changed"))
+    changes = asked.query("CHANGES BETWEEN (year <= 1899) AND (year >= 1900)")
+    assert "mouse" in changes["word"]
+    expect(page.locator("td.word")).to_have_text(changes["written"].to_list())
+
+
+def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
+    page = visit(site, "/statement")
+    box = page.get_by_label("A statement")
+    box.fill('PARAPHRASE coach IN "a 🚌 coach" WITH shfit = 1')
+    box.press("Enter")
+    expect(page.locator(".failure mark")).to_have_text("shfit^^^^^")
+    expect(page.locator(".failure")).to_contain_text('did you mean "shift"?')
+    expect(box).to_be_focused()
+    box.fill("SELECT * FROM range(1001)")
+    box.press("Enter")
+    expect(page.locator(".empty")).to_contain_text("the first 1,000 rows")
+    assert page.locator("tbody tr").count() == 1_000
+
+
+@pytest.mark.parametrize(
+    ("path", "advice"),
+    [
+        ("/word?q=coahc", 'did you mean "coach"'),
+        ("/word?q=", "type one in the search box"),
+        ("/lines?q=coach&year.from=3000", "Widen or clear the filters"),
+        ("/word?q=coach&year.from=3000", "Widen or clear"),
+        ("/lines?q=coach&page=99", "Go back to an earlier one"),
+        ("/lines?q=coach&page=two", "must be a whole number"),
+        ("/lines?q=coach&year.to=1+OR+true", "year takes a number"),
+        ("/lines?q=coach&where=yeer>1", "year"),
+        ("/line?id=999999999", "999999999"),
+        ("/nowhere", "there is no such page"),
+    ],
+)
+def test_empty_and_failing_pages_say_what_to_do(site, path, advice):
+    response = finished(site.client, site.client.get(path))
+    assert response.status_code < 500
+    assert advice in html.unescape(
+        "".join(re.findall(r'(?s)class="(?:failure|empty)".*?</main', response.text))
+    )
+
+
+def test_downloads_have_all_the_rows(site, visit, asked):
+    page = visit(site, "/lines?q=the&page=2")
+    every = ids(asked, "CONTEXTS the")
+    excel, text, parquet = (
+        downloaded(page, page.get_by_role("link", name=name))
+        for name in ("Excel", "CSV", "Parquet")
+    )
+    assert [row[0] for row in openpyxl.load_workbook(excel).active.values][1:] == every
+    with open(text, encoding="utf-8-sig", newline="") as file:
+        assert [int(row["context_id"]) for row in csv.DictReader(file)] == every
+    assert pl.read_parquet(parquet)["context_id"].to_list() == every
+
+    page.goto("/collocates?q=coach")
+    chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
+    assert "boarded" in chart.getroot().itertext()
+    page.goto("/word?q=coach")
+    chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
+    assert len(chart.findall(".//*[@class='course']")) == len(asked.query("SENSES coach"))
+
+
+def test_into_is_a_download(site, visit, tmp_path):
+    page = visit(site, "/statement")
+    page.get_by_label("A statement").fill(f"CONTEXTS coach TOP 3 INTO '{tmp_path}/lines.csv'")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Run").click()
+    assert download.value.suggested_filename == "lines.csv"
+    assert len(pl.read_csv(download.value.path())) == 3
+    assert not (tmp_path / "lines.csv").exists()
+
+
+def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit):
+    page = visit(site, statement_page(ENDLESS))
+    expect(page.locator("#working")).to_contain_text("s so far")
+    other = page.context.new_page()
+    other.goto("/statement")
+    expect(other.locator(".running")).to_contain_text(ENDLESS)
+    other.get_by_label("A statement").fill("SELECT 6 * 7")
+    other.get_by_label("A statement").press("Enter")
+    expect(other.locator("td")).to_have_text("42")
+    site.client.post("/undo")  # after which the first page's address would start its work again
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator("h1")).to_have_text("Cancelled")
+    other.reload()
+    expect(other.locator("td")).to_have_text("42")
+    assert other.locator(".running").count() == 0
+
+
+def test_corpus_text_and_metadata_stay_text(site, visit):
+    page = visit(site, "/lines?q=gadget")
+    line = ids_shown(page)[0]
+    sentence = f"/sentence?{urlencode({'text': f'A gadget {MARKUP}', 'at': 2})}"
+    chosen = f"/lines?{urlencode({'q': 'gadget', 'president.is': MARKUP})}"
+    failing = f"/word?{urlencode({'q': MARKUP})}"
+    typed = statement_page("CONTEXTS gadget SHOW president")
+    for path in (
+        chosen,
+        "/word?q=gadget&by=president",
+        f"/line?id={line}",
+        sentence,
+        typed,
+        failing,
+    ):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        assert page.locator(".planted, main script").count() == 0 and page.title() != "planted"
+
+
+def test_right_to_left_lines_run_from_the_right(site, visit):
+    page = visit(site, "/")
+    for path in ("/lines?q=عين", statement_page("CONTEXTS عين")):
+        page.goto(path)
+        arrived(page)
+        parts = (
+            page.locator(f"td.{part} :is(span, a)").first for part in ("before", "target", "after")
+        )
+        before, target, after = (part.bounding_box()["x"] for part in parts)
+        assert before > target > after
+
+
+def test_every_view_fits_a_narrow_dark_window_and_shows_its_statement(site, visit):
+    page = visit(site, "/", viewport={"width": 340, "height": 700}, color_scheme="dark")
+    for path in VIEWS:
+        page.goto(path)
+        arrived(page)
+        assert page.evaluate(
+            "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
+        ), path
+        assert path == "/" or page.locator(".made-by code").count(), path
+    shades = "body => ['color', 'backgroundColor'].map(name => getComputedStyle(body)[name])"
+    ink, paper = (int(re.search(r"\d+", s)[0]) for s in page.locator("body").evaluate(shades))
+    assert paper < 50 and ink > 200
