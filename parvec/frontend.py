@@ -66,6 +66,21 @@ def sense_names(session: Session, statement: str) -> list[str]:
     return session.query(sql, [[*words, *map(str.lower, words)]]).to_series().to_list()
 
 
+def common_words(session: Session, most: int) -> list[str]:
+    """Words of the corpus that are worth a first question: no grammar, and few names or inflections."""
+    sql = r"""SELECT written FROM words
+        WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+') AND word NOT IN (FROM _function_words())
+        ORDER BY length(word) < 5, written <> word, word <> lemma, count DESC, word LIMIT ?"""
+    return session.query(sql, [most]).to_series().to_list()
+
+
+def labelled_words(session: Session, most: int) -> list[tuple[str, bool]]:
+    """The headwords whose senses people have named, latest first, and whether each is a lemma."""
+    sql = """SELECT _headword, _is_lemma FROM _labels
+        GROUP BY ALL ORDER BY max(_turn) DESC LIMIT ?"""
+    return session.query(sql, [most]).rows()
+
+
 def next_start(script: str, position: int) -> int:
     """Where the next statement starts, past white space, comments and semicolons."""
     return scanner.skip_gap(script, position)

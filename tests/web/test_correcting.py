@@ -34,10 +34,11 @@ def test_senses_are_named_glossed_merged_and_parted_again(own, db):
     assert set(own.labels()) == first
     page.goto("/review?q=coach")
     expect(page.locator(".choice .name").first).to_have_text(MARKUP)
-    page.goto("/groups")
+    page.goto("/")
+    expect(page.locator("h2:has-text('named senses') + p")).to_have_text("coach")
     follow(page, page.get_by_role("button", name="Undo"))
     expect(page.locator(".notice")).to_contain_text("Undone")
-    assert own.labels() == {} and page.url.endswith("/groups")
+    assert own.labels() == {}
 
 
 def test_ticked_lines_are_split_off_and_lose_their_labels(own):

@@ -2,23 +2,20 @@
 
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
+from parvec import frontend
 from parvec.web.phrasing import address
 from parvec.web.visit import Visit
 
 _COMPLETIONS = 12
-_TO_TRY = r"""SELECT written FROM words
-    WHERE count > 0 AND regexp_full_match(word, '[\pL\pM]+') AND word NOT IN (FROM _function_words())
-    ORDER BY length(word) < 5, written <> word, word <> lemma, count DESC, word LIMIT 12"""
-_LABELLED = """SELECT headword, count(*) AS lines FROM labels
-    GROUP BY headword ORDER BY max(labelled_at) DESC, headword LIMIT 30"""
+_TO_TRY, _LABELLED = 12, 30
 
 
 def home(visit: Visit) -> Response:
     return visit.page(
         "home.html",
         facts=dict(visit.session.info().rows()),
-        to_try=visit.ask(_TO_TRY),
-        labelled=visit.ask(_LABELLED),
+        to_try=frontend.common_words(visit.session, _TO_TRY),
+        labelled=frontend.labelled_words(visit.session, _LABELLED),
     )
 
 
