@@ -20,6 +20,10 @@ def explain(error: Exception, sql: str, typed: list[Typed]) -> ParvecError:
     hint = " ".join(rest.split())[:300] or None
     near = _pointed_at(pointer[0]) if pointer else ""
 
+    if (
+        "the store is damaged" in first
+    ):  # from a function of ours, of which DuckDB passes on the text
+        return ParvecError(first[first.index("the store is damaged") :], "run `parvec check`")
     if "disabled by configuration" in first:
         return ParvecError("files cannot be opened here", "the REPL and Python can read them")
     if (column := _NO_COLUMN.search(first)) and "GROUP BY" not in first:

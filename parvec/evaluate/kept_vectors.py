@@ -10,7 +10,7 @@ from pathlib import Path
 from parvec import __version__
 from parvec.errors import ParvecError
 from parvec.models.cache import cache_folder
-from parvec.schema.tables import BY_TARGET
+from parvec.schema.tables import BY_TARGET, EXCERPTS
 from parvec.store.files import sha256
 from parvec.store.manifest import DATA, MANIFEST, read_manifest
 from parvec.store.writer import writing
@@ -19,7 +19,8 @@ from parvec.store.writer import writing
 @contextmanager
 def keeping_vectors(store: Path) -> Iterator[None]:
     """For a store that has no vectors yet. A cache that fails only costs time."""
-    identity = __version__ + read_manifest(store).to_json()  # it has every file's checksum
+    manifest = read_manifest(store)  # it has every file's checksum
+    identity = __version__ + replace(manifest, files=manifest.without(EXCERPTS)).to_json()
     kept = cache_folder() / f"uses-{hashlib.sha256(identity.encode()).hexdigest()[:20]}"
     with suppress(OSError, ParvecError):
         _restore(kept, store)

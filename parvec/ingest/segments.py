@@ -1,4 +1,4 @@
-"""Turns spooled passages into the `sentences` and `occurrences` tables, a pair of files a chunk.
+"""Turns spooled passages into the `sentences` and `occurrences` tables, a file of each a chunk.
 
 Ids depend on everything before a chunk, so all chunks are tokenised first and numbered after.
 """
@@ -16,6 +16,7 @@ from parvec.ingest.spool import Chunk, Spool
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
 from parvec.progress import Progress, log
+from parvec.store import excerpts
 from parvec.store.files import new_path, write_table
 from parvec.store.manifest import File
 from parvec.text.files import Source
@@ -66,8 +67,8 @@ def write_segments(
             first_sentence += part.sentence_count
             first_token += part.token_count
             progress.advance(2)
-        for pair in jobs.spread(_write, numbered):
-            files += pair
+        for written in jobs.spread(_write, numbered):
+            files += written
             progress.advance()
     for part, _, _ in numbered:
         part.sentences.unlink()
@@ -194,6 +195,9 @@ def _write(task: tuple[_Tokenised, int, int]) -> list[File]:
     }
     scratch = part.tokens.parent
     files = [write_table(scratch, "sentences", [pa.table(by_sentence)])]
+    if len(sentences) >= excerpts.FEWEST:
+        spans = (tokens[bound].combine_chunks() for bound in ("start", "end"))
+        files.append(excerpts.write_excerpts(scratch, pa.table(by_sentence), *spans))
     del by_sentence, listed
 
     rank = pl.Series(words.dictionary).rank("dense").to_numpy().astype(np.int64)

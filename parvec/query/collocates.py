@@ -33,8 +33,8 @@ def collocates(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     steps = pair_steps(headword, where, counting)
     if statement.sense is None:
         found = call("_collocates", "_nodes", "_near_nodes", "_near_frequencies")
-        query = _listed(fill("SELECT * FROM :found", found=found), statement, ranker, counting)
-        return Plan(with_steps(query, **steps), uses_method=False)
+        query = _listed(found, steps, statement, ranker, counting)
+        return Plan(query, uses_method=False)
 
     drawn = samples.draw(headword, ranker, lookup, where=where, at_least=inventory.USUAL_LINES)
     sample = inventory.with_senses(drawn, ranker, lookup)
@@ -44,8 +44,7 @@ def collocates(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         found=of_senses("_sensed"),
         own=own.rows,
     )
-    query = _listed(found, statement, ranker, counting)
-    query = with_steps(query, **steps, _sensed=once(sample.rows))
+    query = _listed(found, steps | {"_sensed": once(sample.rows)}, statement, ranker, counting)
     return Plan(query, drawn=own.draws, basis=drawn.basis(), uses_method=False)
 
 
@@ -85,7 +84,9 @@ def _counting(statement: Statement, ranker: Ranker, lookup: Lookup) -> Counting:
     )
 
 
-def _listed(found: Sql, statement: Statement, ranker: Ranker, counting: Counting) -> Sql:
+def _listed(
+    found: Sql, steps: Tables, statement: Statement, ranker: Ranker, counting: Counting
+) -> Sql:
     """The best collocates; by part of speech, the best of each."""
     best = fill(
         """SELECT * FROM :found WHERE "count" >= :fewest
@@ -94,7 +95,8 @@ def _listed(found: Sql, statement: Statement, ranker: Ranker, counting: Counting
         fewest=ranker.setting("min_count"),
         top=statement.top or DEFAULT_TOP,
     )
-    query = fill("SELECT * EXCLUDE (pos), _as_written(word) AS written FROM :best", best=best)
+    query = fill("SELECT * EXCLUDE (pos) FROM _with_written('_best_collocates')")
     if counting.by_pos:
         query = query.select("pos").order_by("pos", dialect="duckdb")
-    return query.order_by("score DESC", "word", dialect="duckdb")
+    query = query.order_by("score DESC", "word", dialect="duckdb")
+    return with_steps(query, **steps, _best_collocates=once(best))

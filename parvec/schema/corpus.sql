@@ -7,9 +7,20 @@ CREATE OR REPLACE TEMP MACRO log_ratio(hits, size, other_hits, other_size) AS
     log2((greatest(hits, 0.5) / size) / (greatest(other_hits, 0.5) / other_size));
 COMMENT ON MACRO log_ratio IS 'How many doublings one rate is above another; no hits count as half a hit. Example: log_ratio(8, 100, 2, 100) = 2';
 
--- The sentences that a table names in its `sentence_id`.
+-- The sentences that a table names in its `sentence_id`. Up to one in a hundred are read singly from
+-- `excerpts`, where the store has them, and only those have their tokens' `_gaps` and `_widths`.
 CREATE OR REPLACE TEMP MACRO _sentences_of(_table) AS TABLE
-FROM _sentences SEMI JOIN (SELECT sentence_id AS _sentence FROM query_table(_table)) USING (_sentence);
+WITH _sought AS MATERIALIZED (
+    SELECT DISTINCT sentence_id AS _sentence FROM query_table(_table) WHERE sentence_id NOT NULL ORDER BY ALL),
+_excerpted AS MATERIALIZED (
+    SELECT _sentence, from_json(_excerpt(_sentence), '{"document_id": "BIGINT", "first_token": "BIGINT",
+        "text": "VARCHAR", "words": ["VARCHAR"], "gaps": ["INTEGER"], "widths": ["INTEGER"]}') AS _row
+    FROM (FROM _sought LIMIT (SELECT CASE WHEN count(*) <= getvariable('_most_excerpts') THEN count(*) ELSE 0 END FROM _sought)))
+SELECT _sentence, _row.document_id AS _document, _row.first_token AS _first, _first + len(_row.words) - 1 AS _last,
+    _row.text AS _text, _row.words AS _tokens, _row.gaps AS _gaps, _row.widths AS _widths
+FROM _excerpted WHERE _row NOT NULL
+UNION ALL BY NAME
+FROM _sentences SEMI JOIN (FROM _sought ANTI JOIN (FROM _excerpted WHERE _row NOT NULL) USING (_sentence)) USING (_sentence);
 
 CREATE OR REPLACE TEMP MACRO _tokens_of(_table) AS TABLE
 SELECT _sentence, _document, unnest(_tokens) AS _word, unnest(range(_first, _last + 1)) AS _place FROM _sentences_of(_table);
@@ -77,6 +88,11 @@ SELECT context_id, _document, _name, _tag, _is_left FROM _named('_tagged', _as_l
 CREATE OR REPLACE TEMP MACRO _frequencies(_counts_table, _pairs_table, _as_lemmas, _by_pos) AS TABLE
 SELECT _name, _tag, sum(_n)::BIGINT AS frequency FROM _named(_counts_table, _as_lemmas, _by_pos)
 SEMI JOIN query_table(_pairs_table) USING (_name) GROUP BY ALL;
+
+-- As `_as_written` of each `word`, but the words prune the scan of the vocabulary.
+CREATE OR REPLACE TEMP MACRO _with_written(_table) AS TABLE
+SELECT t.*, coalesce(_written, word) AS written FROM query_table(_table) t LEFT JOIN (
+    FROM _spelt_words SEMI JOIN (SELECT unnest(list(word)) AS _word FROM query_table(_table)) USING (_word)) ON _word = word;
 
 CREATE OR REPLACE TEMP MACRO _usual_side(_lefts, _all) AS
     CASE sign(2 * _lefts - _all) WHEN 1 THEN 'left' WHEN -1 THEN 'right' ELSE 'both' END;
@@ -170,19 +186,34 @@ SELECT _sentence AS sentence_id, _first + _at AS _from, _from + _length - 1 AS _
     _tokens[_at + 1] AS _first_word, _tokens[_at + _length] AS _last_word
 FROM _shortest QUALIFY _at = min(_at) OVER (PARTITION BY _sentence, _at + _length);
 
--- Matches as lines, with the columns of `_lines`. One of several tokens has no lemma or tag.
+-- Where the `_nth` token of an excerpt ends in its text.
+CREATE OR REPLACE TEMP MACRO _token_end(_gaps, _widths, _nth) AS (list_sum(_gaps[: _nth]) + list_sum(_widths[: _nth]))::INTEGER;
+
+-- Matches as lines, with the columns of `_lines`. One of several tokens has no lemma or tag, so an
+-- excerpt spares it a search among all the occurrences of its first and last words.
 CREATE OR REPLACE TEMP MACRO _matched_lines(_matches_table) AS TABLE
-WITH _ends AS MATERIALIZED (
-    FROM _located('occurrences') SEMI JOIN (
-        SELECT unnest([_first_word, _last_word]) AS _target, unnest([_from, _to]) AS _context FROM query_table(_matches_table)
-    ) USING (_target, _context))
-SELECT _id_of(_from, _to - _from + 1) AS context_id, left(s._text, a._start) AS before,
-    s._text[a._start + 1 : z._end] AS target, s._text[z._end + 1 :] AS after,
-    CASE WHEN _from = _to THEN coalesce(a._lemma, w._lemmas[1], a._target) END AS lemma,
-    CASE WHEN _from = _to THEN a._pos END AS pos, m.sentence_id, d.*
-FROM query_table(_matches_table) m JOIN _ends a ON a._context = _from JOIN _ends z ON z._context = _to
-JOIN _sentences_of(_matches_table) s ON s._sentence = m.sentence_id
-LEFT JOIN _words w ON w._word = a._target LEFT JOIN documents d ON d.document_id = a._document;
+WITH _placed_matches AS MATERIALIZED (
+    SELECT m.*, _document, _text,
+        _token_end(_gaps, _widths, _from - _first + 1) - _widths[_from - _first + 1] AS _known_start,
+        _token_end(_gaps, _widths, _to - _first + 1) AS _known_end
+    FROM query_table(_matches_table) m JOIN _sentences_of(_matches_table) ON _sentence = sentence_id),
+_unknown AS MATERIALIZED (
+    SELECT unnest([_first_word, _last_word]) AS _target, unnest([_from, _to]) AS _context
+    FROM _placed_matches WHERE _known_end IS NULL OR _from = _to),
+-- By way of one list, so that the planner takes them for few, and lets them prune the scans.
+_end_words AS MATERIALIZED (SELECT unnest(list(DISTINCT _target)) AS _target FROM _unknown),
+_their_tokens AS MATERIALIZED (
+    FROM _located('occurrences') SEMI JOIN _end_words USING (_target)
+    SEMI JOIN (SELECT unnest(list(_context)) AS _context FROM _unknown) USING (_context)),
+_spans AS (
+    SELECT m.*, coalesce(_known_start, a._start) AS _start, coalesce(_known_end, z._end) AS _end,
+        CASE WHEN _from = _to THEN coalesce(a._lemma, w._lemmas[1], a._target) END AS _lemma,
+        CASE WHEN _from = _to THEN a._pos END AS _pos
+    FROM _placed_matches m LEFT JOIN _their_tokens a ON a._context = _from LEFT JOIN _their_tokens z ON z._context = _to
+    LEFT JOIN (FROM _words SEMI JOIN _end_words ON _word = _target) w ON w._word = a._target)
+SELECT _id_of(_from, _to - _from + 1) AS context_id, left(s._text, s._start) AS before,
+    s._text[s._start + 1 : s._end] AS target, s._text[s._end + 1 :] AS after, s._lemma AS lemma, s._pos AS pos, s.sentence_id, d.*
+FROM _spans s LEFT JOIN documents d ON d.document_id = s._document;
 
 -- Concordances
 

@@ -14,6 +14,11 @@ SET VARIABLE _paths = (
     SELECT map(list(_table), list(_paths))
     FROM (SELECT _table, list(_path ORDER BY _file) AS _paths FROM _files GROUP BY _table));
 
+-- For more sentences than this, a scan of Parquet is quicker than reading `excerpts` one by one.
+SET VARIABLE _most_excerpts = (
+    SELECT coalesce(sum(f.rows) FILTER (f."table" = '{EXCERPTS}'), 0) // 100
+    FROM unnest(from_json(getvariable('_manifest') -> 'files', '[{"table": "VARCHAR", "rows": "BIGINT"}]')) t(f));
+
 -- The overstated sizes keep the big tables on the probe side of every join, so that the join's keys
 -- decide which files and row groups are read at all.
 CREATE OR REPLACE TEMP MACRO _read(_name) AS TABLE

@@ -15,3 +15,6 @@ SET VARIABLE _manifest = CASE
     ELSE error('no parvec store of format 1 or 2 is in ' || getvariable('parvec_store')) END;
 SET VARIABLE _label_steps = (SELECT content FROM read_text(getvariable('_folder') || '/labels/labels.jso[n]'));
 SET VARIABLE _held = '[]';
+
+-- Only parvec reads a store's `excerpts`. Here every sentence comes from Parquet.
+CREATE OR REPLACE TEMP MACRO _excerpt(_sentence) AS NULL::VARCHAR;

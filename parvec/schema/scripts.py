@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from parvec.schema.tables import CLASSES, DRAWN, PHRASE_STEP, PMI_STEPS
+from parvec.schema.tables import CLASSES, DRAWN, EXCERPTS, PHRASE_STEP, PMI_STEPS
 
 COMMIT = ("files", "defaults")  # run again for each commit
 # What nearly every statement needs, then what is loaded only when a statement may use it.
@@ -23,6 +23,7 @@ _CONSTANTS = {
     "{PHRASE_STEP}": str(PHRASE_STEP),
     "{CLASSES}": str(CLASSES),
     "{DRAWN}": DRAWN,
+    "{EXCERPTS}": EXCERPTS,
 }
 
 

@@ -100,5 +100,7 @@ REQUIRED = (
 FROM_VECTORS = ("vectors", "states", "extras", "clusters", "senses")
 # Sorted by target, with each file's range of targets in the manifest.
 BY_TARGET = ("vectors", "states")
+# The files that `store/excerpts.py` reads, each with its first sentence's id in the manifest.
+EXCERPTS = "excerpts"
 # Files of a language model, which SQL never reads.
 MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "norms", "spellings")

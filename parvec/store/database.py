@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,9 +15,11 @@ import pyarrow as pa
 
 from parvec.progress import log
 from parvec.schema.scripts import COMMIT, CORE, FURTHER, TEXT, script
+from parvec.schema.tables import EXCERPTS
 from parvec.store import labels
 from parvec.store.confinement import confine
 from parvec.store.engine import interruptible, new_connection
+from parvec.store.excerpts import read_excerpts
 from parvec.store.files import literal_path, sync, verified
 from parvec.store.manifest import DATA, MANIFEST, File, Manifest, read_manifest
 from parvec.store.writer import Unwritable, writing
@@ -58,9 +61,26 @@ class Database:
         self.label_steps: list[labels.Step] = []
         self._label_stamp: tuple[int, ...] | None = ()
         self.connection = new_connection(self.scratch / "spill", memory)
+        self._define_excerpt()
         if access.confined:
             confine(self.connection, [folder / DATA, self.scratch])
         self.refresh()
+
+    def _define_excerpt(self) -> None:
+        database, connection = weakref.proxy(self), self.connection  # the connection holds on to it
+
+        def excerpt(sentence_ids: pa.Array) -> pa.Array:
+            return read_excerpts(database.folder, database.manifest.of(EXCERPTS), sentence_ids)
+
+        connection.create_function(
+            "_excerpt",
+            excerpt,
+            [connection.sqltype("BIGINT")],
+            connection.sqltype("VARCHAR"),
+            type="arrow",  # type: ignore[call-overload]
+            null_handling="special",
+            side_effects=True,  # or a filter on its result would call it again
+        )
 
     def close(self) -> None:
         self.connection.close()

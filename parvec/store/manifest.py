@@ -8,7 +8,7 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
 
 from parvec.errors import ParvecError
-from parvec.schema.tables import FORMAT, MODEL_FILES, REQUIRED, SCHEMAS
+from parvec.schema.tables import EXCERPTS, FORMAT, MODEL_FILES, REQUIRED, SCHEMAS
 from parvec.store.migration import migrated
 
 MANIFEST = "manifest.json"
@@ -34,7 +34,7 @@ class File:
     sha256: str
     rows: int = 0
     part: str = ""  # which ingest, tagger, n-gram order or trained model it belongs to
-    first: str | None = None  # the range of targets in a file of vectors
+    first: str | None = None  # the range of targets in a file of vectors; the first id of excerpts
     last: str | None = None
 
 
@@ -186,8 +186,10 @@ def _validate(manifest: Manifest) -> None:
     if len(set(names)) < len(names):
         raise ValueError("a file is listed twice")
     tables = {file.table for file in manifest.files}
-    if odd := (tables - {*MODEL_FILES, *SCHEMAS}) | (set(REQUIRED) - tables):
+    if odd := (tables - {*MODEL_FILES, *SCHEMAS, EXCERPTS}) | (set(REQUIRED) - tables):
         raise ValueError(f"tables missing or unknown: {', '.join(sorted(odd))}")
     for file in manifest.files:
         _expect(file.name.startswith(f"{file.table}-"), f"the table of {file.name}", file.table)
+    for file in manifest.of(EXCERPTS):
+        _expect(re.fullmatch("[0-9]{1,18}", file.first or ""), "first", file.first)
     _validate_settings(manifest)

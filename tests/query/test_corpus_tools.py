@@ -6,11 +6,13 @@ import re
 import statistics
 from collections import Counter, namedtuple
 from itertools import pairwise
+from unittest import mock
 
 import pytest
 
 import parvec
 from parvec import ParvecError
+from parvec.store import excerpts
 
 Token = namedtuple("Token", "word lemma pos place")
 KINDS = [
@@ -37,15 +39,20 @@ SENTENCES = [sentence for document in DOCUMENTS for sentence in document]
 
 @pytest.fixture(scope="module")
 def tagged(tmp_path_factory):
-    folder, lines = tmp_path_factory.mktemp("tagged"), []
+    """The sentences of the first five documents are read from excerpts, the others from Parquet."""
+    folder, halves = tmp_path_factory.mktemp("tagged"), {1: [], excerpts.FEWEST: []}
     for number, document in enumerate(DOCUMENTS):
+        lines = halves[1 if number < 5 else excerpts.FEWEST]
         lines.append(f'<text id="t{number}" year="{1900 + number}" sort="s{number % 2}">')
         for sentence in document:
             lines += ["<s>", *(f"{t.word}\t{t.pos}\t{t.lemma}" for t in sentence), "</s>"]
         lines.append("</text>")
-    (folder / "corpus.vrt").write_text("\n".join(lines))
     with parvec.connect(folder / "store", create=True) as db:
-        db.ingest(folder / "corpus.vrt", lazy=True, order=2, language="en")
+        for fewest, lines in halves.items():
+            (path := folder / f"{fewest}.vrt").write_text("\n".join(lines))
+            with mock.patch.object(excerpts, "FEWEST", fewest):
+                db.ingest(path, lazy=True, order=2, language="en", workers=1)
+        db.query("SET VARIABLE _most_excerpts = 1000")
         yield db
 
 
