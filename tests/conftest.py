@@ -71,9 +71,9 @@ def db(store):
         yield session
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_db(built, tmp_path_factory):
-    """One open session, for the many tests that only ask."""
+    """One open session for a file's tests that only ask. A question can store more vectors."""
     with parvec.connect(shutil.copytree(built, tmp_path_factory.mktemp("asked") / "s")) as session:
         yield session
 

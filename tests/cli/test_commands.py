@@ -96,7 +96,7 @@ def test_heavy_libraries_wait_until_they_are_needed(store, arguments, unwanted):
 
 def test_each_command_is_a_method():
     renamed = {"import": "import_vectors", "paraphrase": "paraphrase_many"}
-    methods = {renamed.get(name, name) for name in commands.commands} - {"repl", "demo"}
+    methods = {renamed.get(name, name) for name in commands.commands} - {"repl", "demo", "serve"}
     public = {name for name in dir(parvec.Session) if not name.startswith("_")}
     assert methods <= public
 
