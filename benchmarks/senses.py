@@ -41,11 +41,23 @@ def training(bench):
     bench.fresh("trained")
 
 
+def _novels(bench):
+    return bench.store(
+        "novels-roberta", [bench.data / "corpora/fiction_eltec.jsonl.xz"], lm=ROBERTA
+    )
+
+
+def _paraphrase_seconds(db, word, turn):
+    """The sentence is one of the corpus's, but it is typed, so the model reads it anew."""
+    lines = db.query("CONTEXTS ? WHERE len(before || after) BETWEEN 60 AND 160", [word])
+    _, _, before, target, after = lines.row(turn)
+    return cpu_timed(db.query, "PARAPHRASE ? IN ?", [word, f"{before}[{target}]{after}"])[0]
+
+
 @benchmark
 def senses(bench):
     """SENSES of 200 lines that have their vectors, against one paraphrase in a new sentence"""
-    novels = [bench.data / "corpora/fiction_eltec.jsonl.xz"]
-    with bench.store("novels-roberta", novels, lm=ROBERTA) as kept:
+    with _novels(bench) as kept:
         words = bench.size(["interest", "engaged", "mean"], ["long"])
         for word in words:
             kept.query("SENSES ?", [word])
@@ -55,10 +67,7 @@ def senses(bench):
         db.query(f"SENSES {words[0]}; PARAPHRASE {words[0]} IN ?", [f"A {words[0]} day."])
         for turn in range(bench.size(3, 1)):
             for word in words:
-                lines = db.query("CONTEXTS ? WHERE len(before || after) BETWEEN 60 AND 160", [word])
-                _, _, before, target, after = lines.row(turn)
-                sentence = f"{before}[{target}]{after}"
-                theirs.append(cpu_timed(db.query, "PARAPHRASE ? IN ?", [word, sentence])[0])
+                theirs.append(_paraphrase_seconds(db, word, turn))
                 with writing(folder) as writer:  # so that they are found anew
                     empty = write_table(writer.scratch, "senses", [])
                     files = [*writer.manifest.without("senses"), empty]
@@ -68,6 +77,29 @@ def senses(bench):
     ours, theirs = median(ours), median(theirs)
     yield f"SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.1f} times"
     bench.fresh("senses")
+
+
+@benchmark
+def labels(bench):
+    """a LABEL and the next SENSES of 500 lines with vectors, against one paraphrase in a new sentence"""
+    word, lines, turns = bench.size(("interest", 500, 9), ("long", 5, 1))
+    listing = f"SENSES {word} WITH contexts = {lines}"
+    with _novels(bench) as kept:
+        reviewed = kept.query(f"REVIEW {word} TOP 20 WITH contexts = {lines}")
+        folder = bench.copy(kept, "labels")
+    scripts = [
+        f'LABEL {word} IN #{context_id} AS "name {sense}"; {listing}'
+        for context_id, sense in reviewed.select("context_id", "sense").iter_rows()
+    ]
+    ours, theirs = [], []
+    with one_core(), parvec.connect(folder) as db:
+        db.query(f"{scripts[0]}; PARAPHRASE {word} IN ?", [f"A {word} day."])
+        for turn in range(turns):
+            theirs.append(_paraphrase_seconds(db, word, turn))
+            ours.append(cpu_timed(db.query, scripts[turn + 1])[0])
+    ours, theirs = median(ours), median(theirs)
+    yield f"LABEL and SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.1f} times"
+    bench.fresh("labels")
 
 
 @benchmark

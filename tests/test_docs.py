@@ -46,10 +46,25 @@ def demo(demo_store):
     shutil.copytree(demo_store, "parvec-store")
 
 
-@pytest.mark.parametrize("script", blocks("parvec"))
+STATEMENTS_OF = {block.id: block for block in blocks("parvec")}
+(ENTRY_TUTORIAL,) = STATEMENTS_OF.pop("entry.md").values
+
+
+@pytest.mark.parametrize("script", STATEMENTS_OF.values())
 def test_statements(demo, cli, script):
     result = cli("query", script)
     assert result.status == 0, result.err
+
+
+def test_the_tutorial_writes_an_entry(demo, cli):
+    """With the n-gram model, which finds a second sense only when it is told to."""
+    result = cli("query", re.sub(r"(?m)^.* SENSE 2 .*", r"\g<0> WITH k = 2", ENTRY_TUTORIAL))
+    assert result.status == 0, result.err
+    entry = Path("interest.html").read_text(encoding="utf-8")
+    assert all(gloss in entry for gloss in re.findall(r'GLOSS "(.*?)"', ENTRY_TUTORIAL))
+    export, back = re.findall(r"(?m)^parvec (.*xlsx)", PAGES["entry.md"])
+    assert cli(*export.split()).status == 0
+    assert "no label that the store lacks" in cli(*back.split()).err
 
 
 @pytest.mark.parametrize("code", blocks("python"))
@@ -108,10 +123,14 @@ def test_everything_is_named(shared_db):
     assert [o for o in options if o not in "".join(PAGES.values())] == []
 
 
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 def test_links_lead_somewhere():
     for name, text in PAGES.items():
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             target = (ROOT if name == "README.md" else ROOT / "docs") / (path or name)
             assert target.exists(), (name, path)
             headings = re.findall(r"(?m)^#+ (.*)", PAGES.get(target.name, ""))
-            assert anchor in ["", *(h.lower().replace(" ", "-") for h in headings)], (name, anchor)
+            assert anchor in ["", *map(anchor_of, headings)], (name, anchor)

@@ -221,6 +221,8 @@ class Engine:
             plan = plan.then(found)
         with self.explained():
             self._prepare(plan)
+            if plan.basis and _samples_a_name(statement):
+                notes.note_unsorted(self.database, self.memo, plan.basis)
         if statement.explain:
             rows = Rows.of(pl.DataFrame({"sql": [render(plan.query)]}), "EXPLAIN")
         else:
@@ -274,6 +276,11 @@ class Engine:
         else:
             notes.note_verdicts(pl.DataFrame(table))
         return Rows.of(table)
+
+
+def _samples_a_name(statement: Statement) -> bool:
+    is_sized = any(setting.name.text.lower() == "contexts" for setting in statement.settings)
+    return isinstance(statement.sense, str) and not (is_sized or statement.by or statement.explain)
 
 
 def _check_destination(sql: str) -> None:

@@ -5,6 +5,7 @@ import polars as pl
 from parvec.engine.memo import Memo
 from parvec.progress import counted, log, some_of
 from parvec.query import lines
+from parvec.query.inventory import USUAL_LINES
 from parvec.query.plan import Basis
 from parvec.query.sql import render
 from parvec.schema.lines import FEW_CONTEXTS
@@ -17,9 +18,7 @@ THIN_DOCUMENTS = 3
 def note_basis(database: Database, memo: Memo, basis: Basis) -> None:
     if not log.wants_notes():
         return
-    if not is_core(sql := render(lines.counts(basis))):
-        database.load()
-    used, stored, occurring = memo.get(sql, lambda: database.rows(sql)[0])
+    used, stored, occurring = _counts(database, memo, basis)
     if not occurring:
         log.info("no line matches")
     elif used < occurring:
@@ -27,6 +26,21 @@ def note_basis(database: Database, memo: Memo, basis: Basis) -> None:
         log.info("rests on %s of %s%s", f"{used:,}", counted(occurring, "context"), why)
     elif used < FEW_CONTEXTS:
         log.info("rests on only %s", counted(used, "context"))
+
+
+def note_unsorted(database: Database, memo: Memo, basis: Basis) -> None:
+    """A rare sense has few lines in the usual sample, and a name holds in a sample of any size."""
+    if not log.wants_notes():
+        return
+    occurring = _counts(database, memo, basis)[2] or 0
+    if occurring > max(USUAL_LINES, database.value("SELECT getvariable('_contexts')")):
+        log.info("SENSE looks in a sample; WITH contexts = %d sorts every line", occurring)
+
+
+def _counts(database: Database, memo: Memo, basis: Basis) -> tuple[int, int, int | None]:
+    if not is_core(sql := render(lines.counts(basis))):
+        database.load()
+    return memo.get(sql, lambda: database.rows(sql)[0])
 
 
 def warn_of_thin(buckets: pl.DataFrame) -> None:

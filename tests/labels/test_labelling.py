@@ -129,6 +129,16 @@ def test_sql_follows_the_labels_in_a_new_session(db, store, kinds, label):
     assert plain.execute("SELECT context_id, name FROM labels").fetchall() == [(line, "odd")]
 
 
+def test_a_named_sense_says_how_to_get_all_its_lines(ingested):
+    db = ingested(
+        files={"a.txt": "".join(f"We saw {n} old dogs.\n\n" for n in range(230))}, contexts=10
+    )
+    db.query("LABEL dogs WHERE before LIKE '% 7 %' AS 'pet'")
+    for clause, is_told in (("", True), ("WITH contexts = 230", False)):
+        notes = db.execute(f"COLLOCATES dogs SENSE 'pet' {clause}").notes
+        assert ("WITH contexts = 230 sorts every line" in str(notes)) == is_told
+
+
 def test_the_stated_accuracy_does_not_flatter(db, kinds, label):
     db.query("""LABEL coach WHERE before LIKE '%boarded%' AS "a" """)
     assert db.query("SENSES coach")["accuracy"][0] is None, "a rule's lines vouch for each other"

@@ -218,9 +218,7 @@ def test_a_statement_reaches_nothing_but_the_store(site, outside, mock, statemen
     for path, name in (("/statement", "q"), ("/download", "statement")):
         response = finished(site.client, site.client.get(path, params={name: text}))
         reason = html.unescape(re.search(r'(?s)class="failure".*?<b>(.*?)</b>', response.text)[1])
-        assert re.search("not allowed|only queries|cannot be opened|expected", reason), (
-            reason
-        )
+        assert re.search("not allowed|only queries|cannot be opened|expected", reason), reason
         assert response.status_code == 400 and SECRET not in response.text
     assert contents(site.folder.parent) == before and mock.heard == []
 
