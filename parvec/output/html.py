@@ -61,6 +61,8 @@ def _printable(value: Any) -> Any:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     return "" if value is None else f"{value:.4g}" if _is_small(value) else as_text(value)
 
 

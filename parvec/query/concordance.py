@@ -27,6 +27,12 @@ def named(statement: Statement) -> list[Typed]:
     return [*statement.show, *keys]
 
 
+def sorts_by_documents(statement: Statement, lookup: Lookup) -> bool:
+    """Whether SORT asks only for metadata, so that lines can be put in order without their text."""
+    fields = set(lookup.columns("documents")) - {*LINE_COLUMNS, *_SORTED_BY}
+    return all(key.name.text.lower() in fields for key in statement.sort)
+
+
 def fields_among(names: Iterable[Typed], lookup: Lookup) -> set[str]:
     """Those that are written as document.field."""
     fields = set()

@@ -47,6 +47,8 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if not by_text:
         best_first = picked.order_by("score DESC", "context_id", dialect="duckdb")
         picked = concordance.page(best_first, statement)
+    elif statement.top and concordance.sorts_by_documents(statement, lookup):
+        picked, by_text = _first_by_documents(picked, headword, statement), False
     rows = _picked_lines(headword, statement, lookup)
     drawn = sample.draws if sampled else []
     if of_senses := _of_senses(concordance.named(statement), lookup):
@@ -92,6 +94,18 @@ def _sample_of(rows: Sql, statement: Statement) -> Sql:
         rows=rows,
         n=statement.sample,
     )
+
+
+def _first_by_documents(picked: Sql, headword: Headword, statement: Statement) -> Sql:
+    """A page of the picked lines, which reads no sentence."""
+    rows = fill(
+        "SELECT * FROM :lines JOIN (SELECT * RENAME (score AS _score) FROM :picked) USING (context_id)",
+        lines=lines.lines(headword),
+        picked=picked,
+    )
+    first = concordance.page(concordance.in_order(rows, statement), statement)
+    total = [] if statement.offset is None else ["_total"]
+    return first.select("context_id", "_score AS score", *total, append=False, dialect="duckdb")
 
 
 def _picked_lines(headword: Headword, statement: Statement, lookup: Lookup) -> Sql:

@@ -6,12 +6,24 @@ from types import SimpleNamespace
 import pytest
 
 import parvec
+from parvec.web import app
 from tests import corpus
 from tests.browser import chromium, chromium_path, serving
 from tests.conftest import missing
 from tests.web.texts import ARABIC, MARKUP
 
 _PATIENCE = 60_000  # ms; no test waits for it unless it fails
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """Sets how long a page may take before it shows progress. By default none does, however busy the machine."""
+
+    def allow(seconds):
+        monkeypatch.setattr(app, "_PATIENCE_SECONDS", seconds)
+
+    allow(_PATIENCE / 1000)
+    return allow
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,7 @@ import parvec
 from parvec.web.views import building
 from parvec.web.work import Job
 from tests import corpus
-from tests.browser import finished, serving
+from tests.browser import serving
 from tests.web.texts import ids_shown
 
 TEXT = next(corpus.records(1, 40))["text"].encode()
@@ -24,7 +24,7 @@ def empty(tmp_path):
 
 def upload(site, *files):
     sent = [("files", file) for file in files]
-    return finished(site.client, site.client.post("/build", data={"model": "ngram"}, files=sent))
+    return site.client.post("/build", data={"model": "ngram"}, files=sent)
 
 
 def choose(page, **files):
@@ -35,7 +35,9 @@ def choose(page, **files):
     page.get_by_role("button", name="Build the store").click()
 
 
-def test_a_build_can_be_cancelled_and_another_gives_a_store(empty, visit, monkeypatch):
+def test_a_build_can_be_cancelled_and_another_gives_a_store(empty, visit, monkeypatch, patience):
+    patience(0.2)
+
     def dawdle(job, stage, report=Job.report):
         report(job, stage)
         while not job.cancelled:
@@ -69,7 +71,7 @@ def test_an_uploads_name_chooses_no_path(empty, tmp_path):
 
 
 def test_uploads_over_the_stated_limit_are_refused(empty, monkeypatch):
-    assert "Up to 1,000 files and 1.0 GB" in finished(empty.client, empty.client.get("/")).text
+    assert "Up to 1,000 files and 1.0 GB" in empty.client.get("/").text
     monkeypatch.setattr(building, "MOST_BYTES", 5_000)
     monkeypatch.setattr(building, "MOST_FILES", 2)
     assert upload(empty, ("a.txt", b"word " * 1_000)).status_code == 413

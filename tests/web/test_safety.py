@@ -18,7 +18,7 @@ import pytest
 import parvec
 from parvec import ParvecError
 from parvec.web import app, server
-from tests.browser import finished, serving
+from tests.browser import serving
 
 SECRET = "not for the page"
 LABEL = {"q": "coach", "sense": "1", "name": "trainer"}
@@ -202,9 +202,6 @@ def test_the_policy_stops_inline_scripts_and_other_origins(site, browser, mock):
 def test_a_change_sends_the_visitor_back_to_no_other_site(own):
     for back in ("//example.org", "/\\example.org", "https://example.org"):
         posted = own.site.client.post("/label", data=LABEL | {"back": back}, follow_redirects=False)
-        while posted.headers.get("Location", "/work/").startswith("/work/"):
-            place = posted.headers.get("Location", posted.url)
-            posted = own.site.client.get(place, follow_redirects=False)
         assert posted.headers["Location"] == "/"
 
 
@@ -216,7 +213,7 @@ def test_a_statement_reaches_nothing_but_the_store(site, outside, mock, statemen
     before = contents(site.folder.parent)
     mock.heard.clear()
     for path, name in (("/statement", "q"), ("/download", "statement")):
-        response = finished(site.client, site.client.get(path, params={name: text}))
+        response = site.client.get(path, params={name: text})
         reason = html.unescape(re.search(r'(?s)class="failure".*?<b>(.*?)</b>', response.text)[1])
         assert re.search("not allowed|only queries|cannot be opened|expected", reason), reason
         assert response.status_code == 400 and SECRET not in response.text
@@ -226,9 +223,7 @@ def test_a_statement_reaches_nothing_but_the_store(site, outside, mock, statemen
 def test_a_filters_condition_is_confined_too(site, asked, outside):
     where = f"(SELECT secret FROM '{outside}/secret.csv') = '{SECRET}'"
     assert len(asked.query(f"CONTEXTS coach WHERE {where}")) > 0
-    response = finished(
-        site.client, site.client.get("/lines", params={"q": "coach", "where": where})
-    )
+    response = site.client.get("/lines", params={"q": "coach", "where": where})
     assert response.status_code == 400 and 'class="concordance"' not in response.text
 
 
@@ -240,7 +235,7 @@ def test_duckdb_itself_refuses_what_the_check_might_miss(store, outside):
             f"COPY (SELECT 1) TO '{outside}/new.csv'",
             "SET enable_external_access = true",
         ):
-            with pytest.raises(duckdb.Error, match="disabled by configuration|locked"):
+            with pytest.raises(duckdb.Error, match=r"disabled by configuration|locked"):
                 connection.execute(sql)
 
 
@@ -266,7 +261,7 @@ def test_a_read_only_store_is_byte_for_byte_unchanged(store, db):
     before = contents(store)
     with serving(store, read_only=True) as served:
         client = served.client
-        entry = finished(client, client.get("/word?q=power"))  # which has no vectors yet
+        entry = client.get("/word?q=power")  # which has no vectors yet
         assert 'class="sense"' in entry.text and 'method="post"' not in entry.text
         for path, data in (
             ("/label", LABEL),
@@ -274,7 +269,7 @@ def test_a_read_only_store_is_byte_for_byte_unchanged(store, db):
             ("/statement", {"q": "LABEL power SENSE 1 AS 'might'"}),
             ("/build", {"model": "ngram"}),
         ):
-            response = finished(client, client.post(path, data=data))
+            response = client.post(path, data=data)
             assert response.status_code == 400 and "the store is open read-only" in response.text
     assert contents(store) == before
 

@@ -12,7 +12,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests import corpus
-from tests.browser import finished
 from tests.web.texts import MARKUP, arrived, follow, ids_shown
 
 ENDLESS = "SELECT max(hash(n)) FROM range(1000000000000000) t(n)"
@@ -110,6 +109,13 @@ def test_a_concordance_is_aligned_paged_sorted_and_filtered(site, visit, asked):
     assert ids_shown(page) == in_order
 
 
+@pytest.mark.parametrize("order", ["year DESC", "president, year"])
+def test_a_page_in_the_order_of_metadata_is_that_part_of_the_whole(asked, order):
+    statement = f"CONTEXTS LEMMA coach SHOW year SORT {order} WHERE year > 1810"
+    whole, page = asked.query(statement), asked.query(f"{statement} TOP 20 OFFSET 30")
+    assert page.drop("total").equals(whole[30:50]) and set(page["total"]) == {len(whole)}
+
+
 def test_a_collocate_leads_to_the_lines_that_it_counts(site, visit):
     page = visit(site, "/collocates?q=coach&window=2")
     boarded = sum(r["text"].count("boarded the coach") for r in corpus.records(24, 25))
@@ -148,7 +154,7 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     page.go_back()
     follow(page, page.get_by_role("button", name="Find words that changed"))
     changes = asked.query("CHANGES BETWEEN (year <= 1899) AND (year >= 1900)")
-    assert "mouse" in changes["word"]
+    assert "left" in changes["word"]  # a button, from 1900
     expect(page.locator("td.word")).to_have_text(changes["written"].to_list())
 
 
@@ -182,7 +188,7 @@ def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
     ],
 )
 def test_empty_and_failing_pages_say_what_to_do(site, path, advice):
-    response = finished(site.client, site.client.get(path))
+    response = site.client.get(path)
     assert response.status_code < 500
     assert advice in html.unescape(
         "".join(re.findall(r'(?s)class="(?:failure|empty)".*?</main', response.text))
@@ -209,8 +215,9 @@ def test_downloads_have_all_the_rows(site, visit, asked):
     assert len(chart.findall(".//*[@class='course']")) == len(asked.query("SENSES coach"))
 
 
-def test_into_is_a_download(site, visit, tmp_path):
+def test_into_is_a_download_even_after_progress(site, visit, tmp_path, patience):
     page = visit(site, "/statement")
+    patience(0)
     page.get_by_label("A statement").fill(f"CONTEXTS coach TOP 3 INTO '{tmp_path}/lines.csv'")
     with page.expect_download() as download:
         page.get_by_role("button", name="Run").click()
@@ -219,7 +226,8 @@ def test_into_is_a_download(site, visit, tmp_path):
     assert not (tmp_path / "lines.csv").exists()
 
 
-def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit):
+def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit, patience):
+    patience(1)
     page = visit(site, statement_page(ENDLESS))
     expect(page.locator("#working")).to_contain_text("s so far")
     other = page.context.new_page()

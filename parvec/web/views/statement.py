@@ -7,7 +7,7 @@ from parvec.web.headword import line_address
 from parvec.web.phrasing import address
 from parvec.web.site import Notice
 from parvec.web.views.sentence import behind
-from parvec.web.visit import Asked, Row, Visit
+from parvec.web.visit import Asked, Visit
 
 _LONGEST_ADDRESS = 8_000
 
@@ -39,15 +39,15 @@ def _page(visit: Visit, asked: Asked | None, is_held: bool = False) -> Response:
         is_held=is_held,
         changes_labels=frontend.changes_labels(visit.text("q")),
         lines=behind(visit, asked) if asked and is_ranking else None,
-        link=_link,
+        links={"context_id": _line, "word": _lines, "headword": _lines},
         statements=frontend.STATEMENTS,
         views=frontend.VIEWS,
     )
 
 
-def _link(row: Row, column: str) -> str | None:
-    if column == "context_id" and isinstance(row[column], int):
-        return line_address(row[column])
-    if column in ("word", "headword") and isinstance(row[column], str):
-        return address("/lines", q=row[column])
-    return None
+def _line(context_id: object) -> str | None:
+    return line_address(context_id) if isinstance(context_id, int) else None
+
+
+def _lines(word: object) -> str | None:
+    return address("/lines", q=word) if isinstance(word, str) else None
