@@ -19,7 +19,7 @@ VIEWS = {
     "one line": "/line?id=1234",
     "a sentence": "/sentence?text=Congress+has+the+power+to+tax&at=17",
     "two groups": "/groups?a.year.to=1899&b.year.from=1950",
-    "a statement of 1,000 rows": "/statement?q=CONTEXTS+the+TOP+1000",
+    "a statement that fills its page": "/statement?q=CONTEXTS+the+TOP+200",
 }
 _SHOWN = re.compile(r'class="made-by"><a href="/statement\?([^"]*)"')
 _WORD = "SELECT word, count FROM words WHERE regexp_full_match(word, '[a-z]+') ORDER BY abs(count - ?), word"

@@ -14,7 +14,7 @@ from parvec.web.fields import Choice, Field
 from parvec.web.site import Site
 from parvec.web.work import Job
 
-MOST_ROWS = 1_000  # of one result on a page; a download has them all
+MOST_ROWS = 200  # of one result on a page; a download has them all
 _MOST_DIGITS = 18
 _NOTICEABLE_SECONDS = 1
 

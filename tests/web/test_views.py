@@ -166,10 +166,10 @@ def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
     expect(page.locator(".failure mark")).to_have_text("shfit^^^^^")
     expect(page.locator(".failure")).to_contain_text('did you mean "shift"?')
     expect(box).to_be_focused()
-    box.fill("SELECT * FROM range(1001)")
+    box.fill("SELECT * FROM range(201)")
     box.press("Enter")
-    expect(page.locator(".empty")).to_contain_text("the first 1,000 rows")
-    assert page.locator("tbody tr").count() == 1_000
+    expect(page.locator(".empty")).to_contain_text("the first 200 rows")
+    assert page.locator("tbody tr").count() == 200
 
 
 @pytest.mark.parametrize(
