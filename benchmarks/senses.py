@@ -93,8 +93,9 @@ def labels(bench):
     ]
     ours, theirs = [], []
     with one_core(), parvec.connect(folder) as db:
-        db.query(f"{scripts[0]}; PARAPHRASE {word} IN ?", [f"A {word} day."])
+        db.query(scripts[0])
         for turn in range(turns):
+            db.query(f"PARAPHRASE {word} IN ?", [f"A {word} day."])  # a label empties its caches
             theirs.append(_paraphrase_seconds(db, word, turn))
             ours.append(cpu_timed(db.query, scripts[turn + 1])[0])
     ours, theirs = median(ours), median(theirs)

@@ -14,12 +14,21 @@ class Memo:
         self._database = database
         self._version = database.version
         self._facts: dict[Hashable, Any] = {}
+        self._files_version = database.files_version
+        self._file_facts: dict[Hashable, Any] = {}
 
     @property
     def facts(self) -> dict[Hashable, Any]:
         if self._version != self._database.version:
             self._version, self._facts = self._database.version, {}
         return self._facts
+
+    @property
+    def file_facts(self) -> dict[Hashable, Any]:
+        """Those on which labels have no bearing, and which outlast a change to them."""
+        if self._files_version != self._database.files_version:
+            self._files_version, self._file_facts = self._database.files_version, {}
+        return self._file_facts
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if key not in self.facts:

@@ -40,15 +40,12 @@ class SenseStock:
 
     def ensure(self, senses: Senses, lines: Sql) -> None:
         """Finds the senses if need be, and places in them the lines that a query lists."""
-        from parvec.learning.word_senses import ensure_senses
-
         key = "senses", senses.k, render(senses.founders), render(lines)
         if key not in self._memo.facts:
             labels, wanted = self._labels(senses), self._ids(lines)
             if labels is not None:
                 wanted += labels.filter("teaches")["context_id"].to_list()
-            found = self._with_vectors(senses, wanted)
-            count = ensure_senses(self._database, senses.headword.targets, found, senses.k)
+            count = self._place_lines(senses, wanted)
             self._memo.facts[key] = count
         taught = self._taught(senses)
         numbers = set(taught.lines["sense"] if taught else range(1, self._memo.facts[key] + 1))
@@ -61,6 +58,17 @@ class SenseStock:
                 else f"{count_of} ({listed}), and no sense {senses.wanted}",
                 "if SENSES was asked WITH k or contexts, repeat that here",
             )
+
+    def _place_lines(self, senses: Senses, wanted: list[int]) -> int:
+        """Returns the number of clusters. A new label is mostly on a line that has been placed."""
+        from parvec.learning.word_senses import ensure_senses
+
+        key = "placed", senses.k, render(senses.founders), frozenset(wanted)
+        if key not in self._memo.file_facts:
+            found = self._with_vectors(senses, wanted)
+            count = ensure_senses(self._database, senses.headword.targets, found, senses.k)
+            self._memo.file_facts[key] = count
+        return int(self._memo.file_facts[key])
 
     def _labels(self, senses: Senses) -> pl.DataFrame | None:
         if senses.labels is None:

@@ -11,7 +11,7 @@ from parvec.query.plan import Draw
 from parvec.query.question import Headword, Lookup, Senses
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.samples import Sample
-from parvec.query.sql import Sql, call, fill, with_steps
+from parvec.query.sql import Sql, call, fill, once, with_steps
 from parvec.query.user_sql import Expression
 
 USUAL_LINES = 200
@@ -105,8 +105,9 @@ def with_senses(
     assert sample.rows is not None
     headword, drawn = sample.headword, sample.rows.copy()
     if sample.population is not None and lookup.names(headword):
-        joined = fill("SELECT * FROM _with_labelled('_drawn', '_all_lines')")
-        drawn = with_steps(joined, _drawn=drawn, _all_lines=sample.population.copy())
+        joined = fill("SELECT * FROM _with_labelled('_drawn', '_population')")
+        drawn.set("with_", None)  # its one step is the population, which both now read
+        drawn = with_steps(joined, _population=once(sample.population.copy()), _drawn=drawn)
     rows = fill(
         "SELECT * FROM :rows JOIN :senses USING (context_id)",
         rows=drawn.copy(),

@@ -51,6 +51,7 @@ class Database:
         self.access = access
         self.manifest = Manifest()
         self.version = 0  # rises whenever the rows in view may have changed
+        self.files_version = 0  # the same, but not for labels
         self._stamp: tuple[int, ...] | None = None
         self._loaded: set[str] = set()
         self._documents: list[File] = []
@@ -144,6 +145,7 @@ class Database:
             self._documents = documents
             self._loaded -= set(TEXT)  # the view has other columns now
         self.version += 1
+        self.files_version += 1
         self.load(*CORE)
 
     def redefine(self) -> None:
