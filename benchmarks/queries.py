@@ -23,9 +23,10 @@ from parvec.text.files import Source
 STATEMENT = 'PARAPHRASE power IN "Congress has the power to tax"'
 SENTENCES = [f"He lost the power to {verb} them" for verb in "tax see move stop help".split()]
 _OPEN_AND_ASK = """
-import json, re, sys, time, parvec.session as api
+import json, re, sys, time
+from parvec import connect
 times = [time.perf_counter()]
-db = api.connect(sys.argv[1])
+db = connect(sys.argv[1])
 for statement in ("VECTORIZE power", sys.argv[2]):
     db.query(statement)
     times.append(time.perf_counter())

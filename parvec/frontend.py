@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from parvec.engine.arguments import PathLike
-from parvec.engine.arguments import store_folder as store_folder
+from parvec.engine.arguments import PathLike, store_folder
 from parvec.errors import ParvecError
 from parvec.output import destination, formats, html
 from parvec.query import scanner, settings, statements
@@ -18,6 +17,32 @@ from parvec.session import Session, connect
 from parvec.store.manifest import MANIFEST
 from parvec.store.writer import remove_if_empty
 from parvec.text.files import Source, decoded
+
+__all__ = [
+    "LINE_COLUMNS",
+    "METHODS",
+    "QUOTED",
+    "SETTINGS",
+    "STATEMENTS",
+    "TEXT_FORMATS",
+    "VIEWS",
+    "changes_labels",
+    "check_output",
+    "common_words",
+    "created",
+    "html_templates",
+    "is_complete",
+    "is_store",
+    "labelled_words",
+    "next_start",
+    "read_script",
+    "sense_names",
+    "statement_at",
+    "store_folder",
+    "unended",
+    "unquote",
+    "write_lines",
+]
 
 
 class StatementHelp(NamedTuple):

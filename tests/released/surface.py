@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 import parvec
+from parvec import frontend
 from parvec.cli.main import parvec as commands
 from parvec.query.rankers.registry import ALL_METHODS, METHODS
 from parvec.query.settings import SETTINGS
@@ -14,6 +15,7 @@ from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+_SPECIAL = ("__init__", "__enter__")
 LEFT = "'The coach left.'"
 VECTOR = f"'coach', slot({LEFT}, 'coach')"
 ASKED = [
@@ -30,6 +32,14 @@ ASKED = [
     "CHANGE coach BY year",
     "CHANGES BETWEEN (year < 1950) AND (year >= 1950)",
     "VECTORIZE coach",
+    "CONTEXTS MATCHING '[] [word=\"left\"]'",
+    "COLLOCATES coach",
+    "KEYWORDS BETWEEN (year < 1950) AND (year >= 1950)",
+    "REVIEW coach",
+    "LABEL coach WHERE true AS 'vehicle'",
+    "CONTEXTS coach SHOW sense, name, confidence",
+    "ENTRY coach",
+    "UNDO",
     "EXPLAIN PARAPHRASE coach",
     f"FROM similar_contexts({VECTOR})",
     "FROM word_vector('coach')",
@@ -75,12 +85,25 @@ def _commands():
 
 def _python(db):
     functions = {"connect": parvec.connect, "ParvecError": parvec.ParvecError.__init__}
+    classes = [parvec.Session, parvec.Result, parvec.ModelKind, parvec.LanguageModel]
     functions |= {
-        f"Session.{name}": method
-        for name, method in inspect.getmembers(parvec.Session, inspect.isfunction)
-        if name in ("__init__", "__enter__") or not name.startswith("_")
+        f"{owner.__name__}.{name}": method
+        for owner in classes
+        for name, method in inspect.getmembers(owner, inspect.isroutine)
+        if not name.startswith("_") or (owner is parvec.Session and name in _SPECIAL)
     }
-    positional, keywords = {}, {"parvec": parvec.__all__, "info()": db.info()["property"]}
+    functions |= {
+        f"frontend.{name}": function
+        for name in frontend.__all__
+        if inspect.isfunction(function := getattr(frontend, name))
+    }
+    positional = {}
+    keywords = {
+        "parvec": parvec.__all__,
+        "parvec.frontend": frontend.__all__,
+        "info()": db.info()["property"],
+        "Result": [name for name in dir(db.execute("SELECT 1")) if not name.startswith("_")],
+    }
     for name, function in functions.items():
         parameters = inspect.signature(function).parameters.values()
         spelt = {str(p.replace(annotation=p.empty)): p.kind for p in parameters}

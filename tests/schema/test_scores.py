@@ -92,7 +92,7 @@ def test_the_defaults_are_those_of_the_manual(shared_db, oracle):
     assert found == pytest.approx({word: expected[word] for word in found}, abs=2e-4)
     shown = dict(shared_db.settings().select("setting", "default").rows())
     assert [shown[name] for name in ("window", "terms", "combine", "similarity")] == [
-        "8; 5 for nmf and lda",
+        "8; 5 for nmf and lda; 5 for COLLOCATES",
         "tfidf",
         "sum",
         "cosine",
