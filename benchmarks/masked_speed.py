@@ -29,7 +29,7 @@ QUESTIONS = {
 }
 # All that release 1 compares in CHANGES BETWEEN (year < 1900) AND (year >= 1950). This release
 # first screens them, which is left out here so that both make the same number of vectors.
-COMPARED = r"""SELECT target FROM contexts JOIN documents USING (document_id)
+COMPARED = r"""SELECT target FROM contexts JOIN sentences USING (sentence_id) JOIN documents USING (document_id)
 WHERE regexp_matches(target, '\pL') GROUP BY target
 HAVING least(count_if(year < 1900), count_if(year >= 1950)) >= 20"""
 

@@ -49,7 +49,7 @@ def _novels(bench):
 
 def _paraphrase_seconds(db, word, turn):
     """The sentence is one of the corpus's, but it is typed, so the model reads it anew."""
-    lines = db.query("CONTEXTS ? WHERE len(before || after) BETWEEN 60 AND 160", [word])
+    lines = db.query("CONTEXTS ? SORT abs(len(before || after) - 110), context_id", [word])
     _, _, before, target, after = lines.row(turn)
     return cpu_timed(db.query, "PARAPHRASE ? IN ?", [word, f"{before}[{target}]{after}"])[0]
 

@@ -97,7 +97,7 @@ class Remote:
 @contextmanager
 def open_cluster(address: str) -> Iterator[Cluster]:
     distributed = require("distributed", "cluster", "--scheduler")
-    with _silenced("distributed", "tornado", "asyncio"):
+    with _silenced("distributed", "distributed.client", "tornado", "asyncio"):
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -13,6 +13,7 @@ from parvec.errors import Interrupted, ParvecError
 from parvec.progress import Listener, current_listener, listening
 from parvec.store.damage import blaming_damage
 from parvec.store.database import Access
+from parvec.store.engine import python_errors
 
 _RETRY_SECONDS = 0.02
 
@@ -47,7 +48,7 @@ class Turns:
         listener = listener or Listener()
         self._running.append(listener)
         try:
-            with listening(listener), blaming_damage(self._folder):
+            with listening(listener), blaming_damage(self._folder), python_errors():
                 yield listener
         except KeyboardInterrupt:
             if listener.stopped:

@@ -71,10 +71,16 @@ def _watched(connection: Connection) -> Iterator[None]:
 
 @contextmanager
 def interruptible(connection: Connection) -> Iterator[None]:
-    """Lets Ctrl-C stop a query, and turns DuckDB's reports of it and of a full disk into Python's."""
+    """Lets Ctrl-C stop a long query."""
+    with python_errors(), _watched(connection):
+        yield
+
+
+@contextmanager
+def python_errors() -> Iterator[None]:
+    """Turns DuckDB's reports of Ctrl-C and of a full disk into Python's. Any call can give them."""
     try:
-        with _watched(connection):
-            yield
+        yield
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.IOException as error:

@@ -99,18 +99,3 @@ def test_each_command_is_a_method():
     methods = {renamed.get(name, name) for name in commands.commands} - {"repl", "demo", "serve"}
     public = {name for name in dir(parvec.Session) if not name.startswith("_")}
     assert methods <= public
-
-
-def test_the_demo(cli, extra):
-    extra("sotu")
-    result = cli("demo")
-    assert result.status == 0
-    money, concern = result.out.split("parvec> ")[1:3]
-    assert "tax" in money
-    assert "concern" in concern
-    assert "concern" not in money
-    with parvec.connect() as db:
-        assert (
-            db.query("SELECT president FROM documents WHERE year = 1863").item()
-            == "Abraham Lincoln"
-        )

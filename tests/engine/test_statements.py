@@ -102,13 +102,13 @@ def test_a_phrase_is_one_slot_with_a_lasting_id(db):
     assert db.query("FROM substitutes ANTI JOIN contexts USING (context_id)").is_empty()
 
 
-def test_a_context_outside_the_sample_can_be_asked_about(shared_db):
+def test_a_context_outside_the_sample_can_be_asked_about(db):
     sql = (
         "FROM contexts JOIN sentences USING (sentence_id) WHERE target = 'coach' AND NOT has_vector"
     )
-    row = shared_db.query(sql).row(0, named=True)
+    row = db.query(sql).row(0, named=True)
     assert_frame_equal(
-        shared_db.paraphrase("coach", row["context_id"]), shared_db.paraphrase("coach", row["text"])
+        db.paraphrase("coach", row["context_id"]), db.paraphrase("coach", row["text"])
     )
 
 

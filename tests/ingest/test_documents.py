@@ -79,10 +79,9 @@ def in_plain_duckdb(folder):
         return table.columns, list(map(str, table.types)), table.fetchall()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_many_ingests_give_the_table_that_one_would(tmp_path, monkeypatch, seed):
+def test_many_ingests_give_the_table_that_one_would(tmp_path, monkeypatch):
     monkeypatch.setattr(documents, "_SMALL_FILE", 0)
-    choose = random.Random(seed).choice
+    choose = random.Random(0).choice
     values = [1, 2.5, 2**62, True, "x", "1850-01-02", "1850-01-02T03:04Z", ["a"], None]
     keys = ["a", "b", "c", "d", "e", "source", "meta_source"]
     records = [

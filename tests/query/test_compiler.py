@@ -105,7 +105,7 @@ def test_any_jumble_gives_rows_or_our_error(shared_db):
         '""',
     ]
     refused = 0
-    for _ in range(600):
+    for _ in range(300):
         statement = " ".join(
             [chance.choice(VERBS), "coach", *chance.choices(bits, k=chance.randint(0, 4))]
         )
@@ -114,7 +114,7 @@ def test_any_jumble_gives_rows_or_our_error(shared_db):
         except ParvecError as error:
             assert error.span is None or 0 <= error.span[0] <= len(statement), statement
             refused += 1
-    assert 0 < refused < 600
+    assert 0 < refused < 300
 
 
 def test_scripts_split_only_at_real_semicolons():

@@ -14,8 +14,9 @@ from parvec.evaluate import pseudo_words
 from tests.schema.test_equations import SENTENCE, Oracle, cosine
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
 def oracle(shared_db):
+    """Of the store's own sample, before CHANGES draws more lines."""
     return Oracle(shared_db)
 
 

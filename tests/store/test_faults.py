@@ -72,6 +72,12 @@ def listed(folder):
     return sorted(file.sha256 for file in read_manifest(folder).files)
 
 
+def remains(folder):
+    """All that a resumed command can see: it empties the folder of unfinished files unread."""
+    committed = listed(folder) if (folder / "manifest.json").exists() else []
+    return (*committed, *sorted(path.name for path in [*folder.glob("*"), *folder.glob("data/*")]))
+
+
 def fresh(db):
     db.ingest("a.txt", order=2, workers=1, fillers=3)
 
@@ -112,7 +118,7 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
 
     shutil.copytree(start, folder)
     attempt()
-    total, expected, checked = faults.count, listed(folder), set()
+    total, expected, checked, resumed = faults.count, listed(folder), set(), set()
     assert total > 5
     for point in range(total):
         shutil.rmtree(folder)
@@ -135,9 +141,12 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
             checked.add(state)
         else:
             assert not steps
-        attempt()
-        assert listed(folder) == expected, point
         assert labels.read_steps(folder) == labels.read_steps(start)
+        if (left := remains(folder)) not in resumed:
+            resumed.add(left)
+            attempt()
+            assert listed(folder) == expected, point
+            assert labels.read_steps(folder) == labels.read_steps(start)
 
 
 LABELLING = {
@@ -193,7 +202,7 @@ from parvec.store.writer import Writer
 from parvec.cli.main import main
 vectorise.CONTEXTS_PER_FILE = (300, 300)
 add = Writer.add
-Writer.add = lambda writer, *files: (add(writer, *files), time.sleep(0.5))
+Writer.add = lambda writer, *files: (add(writer, *files), time.sleep(0.3))
 main()
 """
 
