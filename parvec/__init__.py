@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from parvec.result import Result
     from parvec.session import Session, connect
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Fillers",
     "Interrupted",

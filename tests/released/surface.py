@@ -89,7 +89,7 @@ def _python(db):
     functions |= {
         f"{owner.__name__}.{name}": method
         for owner in classes
-        for name, method in inspect.getmembers(owner, inspect.isroutine)
+        for name, method in inspect.getmembers(owner, callable)
         if not name.startswith("_") or (owner is parvec.Session and name in _SPECIAL)
     }
     functions |= {

@@ -58,3 +58,21 @@ def test_it_takes_more_text_in_its_own_way(old_masked, extra):
     ).to_series()
     assert set(old) == set(new)
     assert not read_manifest(old_masked._folder).of("states")
+
+
+@pytest.mark.parametrize(("name", "vectors"), [("format-2", 37), ("format-2-masked", 5)])
+def test_a_store_of_format_2_opens_whole_with_its_labels(tmp_path, monkeypatch, name, vectors):
+    monkeypatch.setenv("PARVEC_USER", "tester")
+    with parvec.connect(shutil.copytree(FIXTURES / name, tmp_path / "old")) as db:
+        assert db.check().is_empty()
+        counts = db.query("SELECT count(*), count_if(has_vector) FROM contexts").row(0)
+        assert counts == (37, vectors)
+        assert db.query("SELECT context_id, name, gloss, by_rule FROM labels").rows() == [
+            (1, "vehicle", "a bus", False),
+            (35, "trainer", "one who trains", True),
+        ]
+        senses = db.query("SENSES coach")["name", "labelled"].rows()
+        assert sorted(senses) == [("trainer", 1), ("vehicle", 1)]
+        assert db.query("""CONTEXTS MATCHING '"bus" []' """)["target"].item() == "bus left"
+        db.query("UNDO")
+        assert db.query("FROM labels")["context_id"].to_list() == [1]
