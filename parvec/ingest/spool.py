@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sys
 import unicodedata
@@ -86,21 +87,22 @@ def read_sources(
 
 
 def _as_file(source: Source, scratch: Path) -> Source:
-    """A pipe is copied, because readers may open a file twice."""
-    if source.name != "-" and source.path.is_file():
+    """A pipe is copied, because readers may open a file twice. They name a link to nothing."""
+    if source.name != "-" and (os.path.isfile(source.path) or not os.path.exists(source.path)):
         return source
-    with (copy := new_path(scratch)).open("wb") as file:
+    with (copy := new_path(scratch)).open("wb") as file, source.blamed():
         shutil.copyfileobj(sys.stdin.buffer if source.name == "-" else source.path.open("rb"), file)
     return replace(source, path=copy, name="standard input" if source.name == "-" else source.name)
 
 
 def _unpacked(scratch: Path, source: Source) -> Source:
     """Decompressing is most of the work of reading, so other cores do it a few files ahead."""
-    if source.path.suffix not in COMPRESSIONS or source.path.stat().st_size > _UNPACKED_AHEAD:
+    if source.path.suffix not in COMPRESSIONS or not os.path.isfile(source.path):
         return source
-    if source.suffix in ARCHIVES:  # its limit goes by its packed size
+    # An archive's limit goes by its packed size.
+    if source.suffix in ARCHIVES or source.path.stat().st_size > _UNPACKED_AHEAD:
         return source
-    with source.binary() as packed, (copy := new_path(scratch)).open("wb") as file:
+    with (copy := new_path(scratch)).open("wb") as file, source.binary() as packed:
         shutil.copyfileobj(packed, file, 1 << 20)
     return replace(source, path=copy)
 

@@ -60,9 +60,10 @@ def unpack(
 
     Each is copied to a path of our own: the names in an archive are only ever shown.
     """
-    allowance, found, skipped = _Allowance(archive), [], []
+    found, skipped = [], []
     members = _in_zip if archive.suffix == ".zip" else _in_tar
-    with _readable(archive):
+    with archive.blamed(), _readable(archive):
+        allowance = _Allowance(archive)
         for number, member in enumerate(members(archive, allowance)):
             if number == MAX_MEMBERS:
                 raise archive.error(f"it has over {MAX_MEMBERS:,} files")

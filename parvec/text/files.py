@@ -1,6 +1,7 @@
 """Opens a user's file, compressed or not, and names it when it cannot be read."""
 
 import codecs
+import errno
 import io
 import json
 import lzma
@@ -20,6 +21,7 @@ from parvec.shell import command
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 100_000_000  # characters in one record; plain text is read in pieces and has no limit
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # only a write fails so
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,26 @@ class Source:
         return ParvecError(f"{place}: {reason}", hint)
 
     @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Names the file if the system fails to read it. A copy's lack of room is not its fault."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise
+            raise self.error(f"cannot be read ({error.strerror or error})") from error
+
+    @contextmanager
     def binary(self) -> Iterator[io.BufferedReader]:
         """The file's bytes, decompressed."""
-        try:
-            with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
-                yield io.BufferedReader(stream)  # type: ignore[arg-type]
-        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            raise self.error(f"cannot be read ({error.strerror})") from error
-        except Exception as error:
-            if not is_damage(error):
-                raise
-            raise self.error(f"the archive is damaged or cut off ({error})") from error
+        with self.blamed():
+            try:
+                with self.path.open("rb") as raw, xopen(raw, "rb", threads=0) as stream:
+                    yield io.BufferedReader(stream)  # type: ignore[arg-type]
+            except Exception as error:
+                if not is_damage(error):
+                    raise
+                raise self.error(f"the archive is damaged or cut off ({error})") from error
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:

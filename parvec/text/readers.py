@@ -49,7 +49,8 @@ BY_SUFFIX = {suffix: name for name, kind in FORMATS.items() for suffix in kind.s
 
 
 def read_documents(source: Source, options: ReadOptions) -> Iterator[Document]:
-    return FORMATS[_format_of(source, options)].read(source, options)
+    with source.blamed():
+        yield from FORMATS[_format_of(source, options)].read(source, options)
 
 
 def read_or_skip(source: Source, options: ReadOptions) -> Iterator[Document] | None:

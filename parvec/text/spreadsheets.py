@@ -81,14 +81,27 @@ def _with_numbers(table: Rows, keys: set[str]) -> Rows:
 
 def _sheets(source: Source) -> Iterator[tuple[str, list[tuple[int, list[Any]]]]]:
     """Each sheet's name, and its numbered rows that are not empty."""
+    for sheet in _worksheets(source):
+        cells = sheet.to_python(skip_empty_area=False)
+        rows = ((number, list(map(_value, row))) for number, row in enumerate(cells, 1))
+        yield sheet.name, [(number, row) for number, row in rows if any(c != "" for c in row)]
+
+
+def _worksheets(source: Source) -> list[Any]:
+    """All at once, so that damage in a late sheet is known before any row is taken."""
     calamine = require("python_calamine", "documents", f"{source.name}: a workbook")
+    content = checked_content(source)
     try:
-        workbook = calamine.load_workbook(checked_content(source))
-        for name in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            rows = ((number, list(map(_value, row))) for number, row in enumerate(cells, 1))
-            yield name, [(number, row) for number, row in rows if any(c != "" for c in row)]
-    except calamine.CalamineError as error:
+        workbook = calamine.load_workbook(content)
+        return [
+            workbook.get_sheet_by_name(sheet.name)
+            for sheet in workbook.sheets_metadata
+            if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+    except BaseException as error:
+        # Some damage makes calamine panic, with a class that cannot be imported.
+        if not (isinstance(error, Exception) or type(error).__name__ == "PanicException"):
+            raise
         raise source.error(
             f"the workbook cannot be read ({error})", hint="save it again as .xlsx or CSV"
         ) from error

@@ -1,6 +1,7 @@
 """Every kind of file gives all of its running text, or is named with the cause."""
 
 import csv
+import errno
 import gzip
 import io
 import json
@@ -245,6 +246,62 @@ def test_numbers_that_a_workbook_stores_as_text(extra):
         ({"year": 1900, "code": "7"}, ["1"]),
         ({"year": 1901, "code": "007"}, ["2"]),
     ]
+
+
+def binary_workbook(cut=None):
+    """An .xlsb with one sheet of text and a chart sheet, whose part has no table of cells."""
+
+    def record(kind, data=b""):
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + (
+            bytes([len(data)]) + data
+        )
+
+    def wide(text):
+        return len(text).to_bytes(4, "little") + text.encode("utf-16-le")
+
+    def row(number, text):
+        return record(0, bytes([number]) + bytes(16)) + record(6, bytes(8) + wide(text))
+
+    parts = {"data": "worksheets/sheet1.bin", "chart": "chartsheets/sheet1.bin"}
+    links = "".join(f'<Relationship Id="{name}" Target="{part}"/>' for name, part in parts.items())
+    sheets = b"".join(record(156, bytes(8) + wide(name) + wide(name)) for name in parts)
+    cells = record(145) + row(0, "text") + row(1, "One.") + record(146)
+    return zipped(
+        {
+            "xl/_rels/workbook.bin.rels": f"<Relationships>{links}</Relationships>",
+            "xl/workbook.bin": sheets + record(144) + record(157) + record(132),
+            "xl/worksheets/sheet1.bin": (record(148, bytes(16)) + cells)[:cut],
+            "xl/chartsheets/sheet1.bin": record(129) + record(130),
+        }
+    )
+
+
+def test_a_chart_sheet_is_passed_over_and_a_cut_sheet_is_named(extra):
+    extra("python_calamine")
+    assert read("a.xlsb", binary_workbook()) == [({}, ["One."])]
+    with pytest.raises(ParvecError, match=r"a\.xlsb: the workbook cannot be read"):
+        read("a.xlsb", binary_workbook(cut=50))
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz", "a.zip", "a.parquet"])
+def test_a_failed_read_names_the_file(ingested, monkeypatch, name):
+    def fail(*args, **options):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr("parvec.text.files.xopen", fail)
+    monkeypatch.setattr(zipfile, "ZipFile", fail)
+    with pytest.raises(ParvecError, match=rf"^{name}: cannot be read \(Input/output error"):
+        ingested(files={name: "One."})
+
+
+def test_a_link_to_nothing_is_named(ingested, caplog):
+    Path("in").mkdir()
+    for name in ("a.html.gz", "b.zip", "c.txt"):
+        Path("in", name).symlink_to("gone")
+    with pytest.raises(ParvecError, match=r"c\.txt: cannot be read"):
+        ingested("in")
+    assert "a.html.gz: cannot be read" in caplog.text
+    assert "b.zip: cannot be read" in caplog.text
 
 
 def test_word_keeps_fields_and_counts_what_it_leaves_out(extra, caplog):
