@@ -24,6 +24,10 @@ MAX_LINE = 100_000_000  # characters in one record; plain text is read in pieces
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # only a write fails so
 
 
+class OtherKind(ParvecError):
+    """A file that only shares its extension with a kind that is read."""
+
+
 @dataclass(frozen=True)
 class Source:
     """A file to read, with the name that messages and the `source` column give it."""

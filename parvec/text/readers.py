@@ -10,7 +10,7 @@ from parvec.progress import log
 from parvec.text.conllu import read_conllu
 from parvec.text.documents import Document, ReadOptions
 from parvec.text.epub import read_epub
-from parvec.text.files import Source
+from parvec.text.files import OtherKind, Source
 from parvec.text.html import read_html, read_markdown
 from parvec.text.pdf import read_pdf
 from parvec.text.plain import read_plain
@@ -54,15 +54,17 @@ def read_documents(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 
 def read_or_skip(source: Source, options: ReadOptions) -> Iterator[Document] | None:
-    """None, with a warning, for an incidental file that cannot be read."""
-    if not (source.found and FORMATS[_format_of(source, options)].is_incidental):
-        return read_documents(source, options)
+    """None, with a warning, for a found file of another kind or an unreadable incidental one."""
+    kind = FORMATS[_format_of(source, options)]
+    documents = read_documents(source, options)
     try:
-        documents = read_documents(source, options)
-        return chain(list(islice(documents, 1)), documents)
+        first = list(islice(documents, 1))
     except ParvecError as error:
+        if not (source.found and (kind.is_incidental or isinstance(error, OtherKind))):
+            raise
         log.warning("skipped %s", "; ".join(filter(None, (error.reason, error.hint))))
         return None
+    return chain(first, documents)
 
 
 def _format_of(source: Source, options: ReadOptions) -> str:

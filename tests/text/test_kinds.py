@@ -424,6 +424,19 @@ def test_a_folder_names_what_it_cannot_read(ingested, caplog):
         assert caplog.text.count(name) == 1
 
 
+def test_xml_that_is_not_tei_is_skipped_in_a_folder(ingested, caplog):
+    Path("in").mkdir()
+    files = {"a.xml": "<mets/>", "b.xml": "<TEI><p>One.</p></TEI>", "c.xml": "<rss>&nbsp;</rss>"}
+    for name, content in files.items():
+        Path("in", name).write_text(content)
+    assert sentences(ingested("in")) == ["One."]
+    assert "a.xml: the XML is not TEI: its root is <mets>; convert it" in caplog.text
+    assert "c.xml: the XML is not TEI" in caplog.text
+    Path("in/d.xml").write_text("<TEI><p>Cut")
+    with pytest.raises(ParvecError, match=r"d\.xml, line 1: the XML is broken"):
+        ingested("in")
+
+
 def test_hints_in_a_folder(ingested):
     with pytest.raises(ParvecError, match=r"every file.*parvec ingest b.txt --encoding cp1252"):
         ingested(files={"a.txt": "Café.", "b.txt": "Thé.".encode("cp1252")})

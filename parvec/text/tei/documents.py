@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from parvec.progress import counted, log
 from parvec.text.documents import Document, ReadOptions
-from parvec.text.files import Source
+from parvec.text.files import OtherKind, Source
 from parvec.text.tei.body import Body
 from parvec.text.tei.elements import Element
 from parvec.text.tei.flow import Flow
@@ -22,7 +22,10 @@ def read_tei(source: Source, options: ReadOptions) -> Iterator[Document]:
     for root in markup.roots():
         if isinstance(root, Element):
             if root.name not in _DOCUMENTS:
-                raise source.error(f"the XML is not TEI: its root is <{root.name}>", root.line)
+                raise OtherKind(
+                    f"{source.name}: the XML is not TEI: its root is <{root.name}>",
+                    "convert it to TEI or plain text, or give XHTML the extension .xhtml",
+                )
             yield from _documents(root, options.language, Counter())
     if missed := markup.not_included:
         log.warning(

@@ -132,7 +132,11 @@ class _Parser:
     def events(self) -> Iterator[_Event]:
         with self._source.binary() as stream:
             while block := stream.read(_BLOCK):
-                yield from self._parsed(block)
+                try:
+                    yield from self._parsed(block)
+                except ParvecError:
+                    yield from self._found  # the root may show that this is no TEI file at all
+                    raise
         yield from self._parsed(b"")
 
     def _parsed(self, block: bytes) -> list[_Event]:
