@@ -103,6 +103,39 @@ def test_header_fields():
     assert fields == {"author": "Bo Ek", "author_gender": "F", "year": 1699}
 
 
+@pytest.mark.parametrize(
+    ("author", "name"),
+    [
+        ("<name><forename>Bo</forename><surname>Ek</surname></name><email>b</email>", "Bo Ek"),
+        ("<ref><name>Bo</name><name>Ek</name></ref><date>1800-1870</date>", "Bo Ek 1800-1870"),
+        ("<name><nameLink>d'</nameLink><surname><hi>A</hi>rc</surname></name>", "d'Arc"),
+    ],
+)
+def test_the_parts_of_a_name_are_spaced_at_any_depth(author, name):
+    header = f"<titleStmt><author>{author}</author></titleStmt>"
+    assert read("a.xml", tei("<p>x</p>", header))[0][0] == {"author": name}
+
+
+@pytest.mark.parametrize(
+    ("author", "date", "year"),
+    [
+        ("Ek, Bo, 1679?-1763.", "1704.", 1704),
+        ("Ek, Bo, d. 1710.", "[1704]", 1704),
+        ("Ek, Bo.", "MDCCIV. [1704?]", 1704),
+        ("Ek, Bo.", "1604 [i.e. 1704]", 1704),
+        ("Ek, Bo, fl. 1670-1680.", "1704.", 1704),
+        ("Ek, Bo, active ca. 1670-1680.", "1704.", 1704),
+        ("Ek, Bo, 1600-1680.", "1704.", None),
+    ],
+)
+def test_the_year_of_an_early_printed_book(author, date, year):
+    title = f"<titleStmt><author>{author}</author></titleStmt>"
+    printing = "<publicationStmt><date>{}</date></publicationStmt>".format
+    source = f"<sourceDesc><biblFull>{title}{printing(date)}</biblFull></sourceDesc>"
+    header = title + printing(2006) + source
+    assert read("a.xml", tei("<p>x</p>", header))[0][0].get("year") == year
+
+
 def test_entities_of_a_dtd():
     start = '<!DOCTYPE TEI SYSTEM "tei.dtd">'
     assert read("a.xml", start + tei("<p>caf&eacute;</p>"))[0][1][0].text == "café"

@@ -9,7 +9,9 @@ from parvec.text.tei.elements import Element, tidy
 from parvec.text.tei.years import date_of
 
 _NOT_A_NAME = frozenset({"affiliation", "email", "idno", "note", "ptr"})
-_NAME_PARTS = frozenset({"addName", "forename", "genName", "nameLink", "roleName", "surname"})
+_NAME_PARTS = frozenset(
+    "addName date foreName forename genName name nameLink orgName placeName roleName surname".split()
+)
 
 
 def metadata_of(document: Element, is_spoken: bool) -> dict[str, Any]:
@@ -54,14 +56,18 @@ def _authors(document: Element) -> list[str]:
 def _name(author: Element) -> str:
     """The first form of the name, without identifiers."""
     name = next(author.find("persName"), author)
-    pieces = [""]
+    return tidy(_spaced(name)).removesuffix("()").rstrip(" ,;")
+
+
+def _spaced(name: Element, text: str = "") -> str:
+    """`text` and then the name, whose parts often have no space between their elements."""
     for child in name.children:
         if isinstance(child, str):
-            pieces.append(child)
+            text += child
         elif child.name not in _NOT_A_NAME:
-            needs_space = child.name in _NAME_PARTS and pieces[-1][-1:] not in "'’-(["
-            pieces.append(" " * needs_space + "".join(child.pieces(_NOT_A_NAME)))
-    return tidy("".join(pieces)).removesuffix("()").rstrip(" ,;")
+            needs_space = child.name in _NAME_PARTS and text[-1:] not in "'’-(["
+            text = _spaced(child, text + " " * needs_space)
+    return text
 
 
 def _snake_case(name: str) -> str:

@@ -16,6 +16,9 @@ _NOT_ABOUT_THE_WORK = frozenset(
     person provenance respStmt title""".split()
 )
 _ATTRIBUTES = "when when-iso notBefore from notAfter to value date".split()
+_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)")
+_DEATH = re.compile(r"\d{4}\s*[-–]\s*(\d{4})\b")
+_FLORUIT = re.compile(r"\b(?:fl|floruit|active)\b\D*\d{4}")  # such a range ends in no death
 _POSTHUMOUS = 10  # years after its author's death in which a work may well be first printed
 
 
@@ -56,7 +59,7 @@ def _printings(document: Element) -> list[_Date]:
     """The dates of the sources, but for those that are plainly later editions."""
     dates = _dates(date for source in document.find("sourceDesc") for date in _undisputed(source))
     lives = (" ".join(author.pieces({"idno"})) for author in document.find("titleStmt", "author"))
-    deaths = [int(year) for life in lives for year in re.findall(r"\d{4}\s*[-–]\s*(\d{4})\b", life)]
+    deaths = [int(year) for life in lives for year in _DEATH.findall(_FLORUIT.sub("", life))]
     return [date for date in dates if not deaths or date.year <= max(deaths) + _POSTHUMOUS]
 
 
@@ -105,5 +108,7 @@ def _date(element: Element) -> _Date | None:
             return _Date(int(given[1]), given[0] if is_a_day else "")
     if element.name not in ("date", "origDate"):
         return None
-    years = [int(year) for year in re.findall(r"(?<!\d)[12]\d{3}(?!\d)", element.text())]
-    return _Date(min(years), "") if years else None
+    # A cataloguer corrects a false imprint so: "1604 [i.e. 1704]".
+    printed, _, corrected = element.text().partition("i.e.")
+    years = _YEAR.findall(corrected) or _YEAR.findall(printed)
+    return _Date(int(min(years)), "") if years else None
