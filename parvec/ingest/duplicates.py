@@ -65,7 +65,10 @@ def _name_skipped(connection: Connection, all_skipped: bool) -> None:
 
 
 def warn_of_doubled_text(writer: Writer, extended: Manifest, jobs: Jobs) -> None:
-    """Names the new documents whose text came before with other fields, in another file or ingest."""
+    """Names the new documents whose sentences came before, in another file or ingest.
+
+    They were not skipped, so their fields differ, or the order or printing of the sentences does.
+    """
     documents = parquet(map(writer.path, extended.of("documents")))
     with working_connection(writer.scratch, jobs.budget) as connection:
         doubled = connection.sql(
@@ -74,15 +77,22 @@ def warn_of_doubled_text(writer: Writer, extended: Manifest, jobs: Jobs) -> None
                 SELECT min(document_id) AS document_id
                 FROM {documents} SEMI JOIN new USING (_wording) GROUP BY _wording HAVING count(*) > 1),
             old AS (FROM {documents} SEMI JOIN originals USING (document_id))
-            SELECT new.source, count(*) FROM new JOIN old USING (_wording)
+            SELECT new.source, old.source, new._json = old._json, count(*)
+            FROM new JOIN old USING (_wording)
             WHERE new._digest <> old._digest AND (old.document_id < $first OR new.source <> old.source)
             GROUP BY ALL ORDER BY min(new.document_id)""",
             params={"first": writer.manifest.rows("documents")},
         ).fetchall()
-    if doubled:
+    if refiled := [(source, count) for source, _, same_fields, count in doubled if not same_fields]:
         log.warning(
             "the store now has the text of %s twice, with other fields: %s; "
             "to add or correct fields without adding text, use `parvec metadata FILE`",
-            counted(sum(count for _, count in doubled), "document"),
-            some_of([source for source, _ in doubled]),
+            counted(sum(count for _, count in refiled), "document"),
+            some_of(list(dict.fromkeys(source for source, _ in refiled))),
+        )
+    if reset := [(new, old, count) for new, old, same_fields, count in doubled if same_fields]:
+        log.warning(
+            "the store now has the sentences of %s twice, in another order or layout: %s",
+            counted(sum(count for _, _, count in reset), "document"),
+            some_of([f"{new} (as in {old})" for new, old, _ in reset]),
         )

@@ -27,6 +27,7 @@ class Format(NamedTuple):
     # Folders often hold such files beside their corpus, so one that cannot be read is only named.
     is_incidental: bool = False
     is_markup: bool = False  # it can be read as plain text too
+    explains_no_text: bool = False  # if its reader gives no document, it has said why
 
 
 FORMATS = {
@@ -39,7 +40,7 @@ FORMATS = {
     "vertical": Format(read_vertical, (".vrt", ".vert", ".vertical")),
     "tei": Format(read_tei, (".xml", ".tei")),
     "docx": Format(read_word, (".docx", ".docm"), is_incidental=True),
-    "pdf": Format(read_pdf, (".pdf",), is_incidental=True),
+    "pdf": Format(read_pdf, (".pdf",), is_incidental=True, explains_no_text=True),
     "html": Format(read_html, (".html", ".htm", ".xhtml"), is_incidental=True, is_markup=True),
     "markdown": Format(read_markdown, (".md", ".markdown"), is_incidental=True, is_markup=True),
     "epub": Format(read_epub, (".epub",), is_incidental=True),
@@ -54,7 +55,7 @@ def read_documents(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 
 def read_or_skip(source: Source, options: ReadOptions) -> Iterator[Document] | None:
-    """None, with a warning, for a found file of another kind or an unreadable incidental one."""
+    """None for a file that is skipped, and that a warning has named with the cause."""
     kind = FORMATS[_format_of(source, options)]
     documents = read_documents(source, options)
     try:
@@ -64,7 +65,7 @@ def read_or_skip(source: Source, options: ReadOptions) -> Iterator[Document] | N
             raise
         log.warning("skipped %s", "; ".join(filter(None, (error.reason, error.hint))))
         return None
-    return chain(first, documents)
+    return None if kind.explains_no_text and not first else chain(first, documents)
 
 
 def _format_of(source: Source, options: ReadOptions) -> str:

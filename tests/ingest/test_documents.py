@@ -132,6 +132,12 @@ def test_text_that_comes_again_with_other_fields_is_warned_of(ingested, caplog):
     assert "parvec metadata" in caplog.text
 
 
+def test_the_same_sentences_in_another_order_are_not_blamed_on_fields(ingested, caplog):
+    ingested(files={"a.txt": "A bus left. We ran.", "b.txt": "We ran. A bus left."}, **QUICK)
+    assert "1 document twice, in another order or layout: b.txt (as in a.txt)" in caplog.text
+    assert "fields" not in caplog.text
+
+
 def test_a_store_of_format_1_knows_its_own_text(caplog):
     shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", "old")
     with parvec.connect("old") as db:

@@ -365,6 +365,12 @@ def test_a_scan_is_named(extra, caplog):
     assert "b.pdf: no text on 1 page (2)" in caplog.text
 
 
+def test_an_ingest_names_a_scan_once(extra, ingested, caplog):
+    extra("pypdfium2"), extra("matplotlib")
+    ingested(files={"a.pdf": pdf([[]]), "b.txt": "One."})
+    assert caplog.text.count("a.pdf") == 1
+
+
 LOCK = {"META-INF/encryption.xml": '<e><CipherReference URI="in/page%200.xhtml"/></e>'}
 
 
