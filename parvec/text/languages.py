@@ -3,10 +3,13 @@
 import polars as pl
 
 from parvec.progress import log
+from parvec.text.lemmas import is_listed
 
 _FEWEST_WORDS = 100  # running words
 _PLAIN_SHARE = 0.08  # of them; a whole list has a fifth to a third of its own language's
 _PLAIN_LEAD = 4  # times the share that speaks for the declared language
+_LOOKED_UP = 100  # of the commonest words
+_LISTED_SHARE = 0.8  # of them; a language's dictionary has up to three quarters of a relative's
 
 _COMMONEST = {
     "en": "the of and to in that is was it for with he as his not you be had this her",
@@ -54,10 +57,20 @@ def likeliest_language(counts: pl.DataFrame, declared: str) -> str:
 
 
 def warn_of_language(counts: pl.DataFrame, declared: str) -> None:
-    if (found := likeliest_language(counts, declared)) != declared:
-        log.warning(
-            "the text does not look like the store's language (%s), so its lemmas and some "
-            "sentence ends will be wrong; make a new store with --language %s, or the code that fits",
-            declared,
-            found,
-        )
+    if (found := likeliest_language(counts, declared)) == declared:
+        return
+    log.warning(
+        "the text does not look like the store's language (%s), so its lemmas and some "
+        "sentence ends will be wrong; make a new store with --language %s",
+        declared,
+        f"{found}, or the code that fits"
+        if _dictionary_agrees(counts, found)
+        else "and the ISO 639 code of the text's language",
+    )
+
+
+def _dictionary_agrees(counts: pl.DataFrame, language: str) -> bool:
+    """A language without a list passes for a relative that has one, as Slovenian does for Czech."""
+    words = counts.filter(pl.col("word").str.contains(r"^[\pL\pM]+$"))
+    common = words.sort(["count", "word"], descending=[True, False])["word"].head(_LOOKED_UP)
+    return sum(is_listed(word, language) for word in common) > _LISTED_SHARE * len(common)

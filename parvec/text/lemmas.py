@@ -80,7 +80,7 @@ def _singulars(word: str, language: str) -> list[str]:
         stem
         for stem in stems
         if 2 < len(stem) < len(word)
-        and _is_listed(stem, language)
+        and is_listed(stem, language)
         and _looked_up(stem, language) == stem
     ]
 
@@ -99,7 +99,7 @@ def lemma_by_case(form: str, language: str) -> str | None:
 
 def listed_noun(form: str, language: str) -> str | None:
     """The lemma of a form that is known to be a noun, where the dictionary tells those apart."""
-    if language not in CAPITAL_NOUNS or not _is_listed(form.title(), language):
+    if language not in CAPITAL_NOUNS or not is_listed(form.title(), language):
         return None
     lemma = _in_both_cases(form, language)[1]
     return lemma if lemma[0].isupper() else None
@@ -120,7 +120,7 @@ def _in_both_cases(word: str, language: str) -> tuple[str, str]:
     """A word's lemma if it is written small, and if with a capital."""
     rest = word[1:].lower() if word.isupper() else word[1:]
     small, capital = word[:1].lower() + rest, word[:1].upper() + rest
-    if not _is_listed(capital, language):
+    if not is_listed(capital, language):
         return (_looked_up(word, language),) * 2
     return _looked_up(small, language), _looked_up(capital, language)
 
@@ -153,7 +153,7 @@ def _looked_up(word: str, language: str) -> str:
         return word
 
 
-def _is_listed(word: str, language: str) -> bool:
+def is_listed(word: str, language: str) -> bool:
     import simplemma
 
     try:
@@ -184,7 +184,7 @@ def in_dictionary(word: str, language: str) -> bool:
     """
     if language == "en" and _lemminflect().getAllLemmas(word.lower()):
         return True
-    return len(word) > 4 and _is_listed(word, language)
+    return len(word) > 4 and is_listed(word, language)
 
 
 def lacks_capital(word: str, language: str) -> bool:

@@ -11,7 +11,7 @@ import pytest
 from parvec.models.masked.coverage import check_language
 from parvec.store.manifest import Manifest
 from parvec.text.files import Source
-from parvec.text.languages import likeliest_language
+from parvec.text.languages import likeliest_language, warn_of_language
 
 GERMAN = "Der Hund und die Katze sind nicht in dem Haus, und es regnet auf das Dach {}.\n"
 
@@ -39,6 +39,14 @@ def test_real_text_is_told_from_other_languages(data, name, language):
     for declared in ("de", "es", "en", "fr", "ru"):
         assert likeliest_language(counts, declared) == language
     assert likeliest_language(counts, "lb") == "lb"
+
+
+def test_a_relative_of_the_language_is_not_named(caplog):
+    slovenian = "Ko se je vrnil v hišo je bila mati že na vrtu in mu ni hotela ničesar povedati "
+    counts = counts_of(slovenian * 10)
+    assert likeliest_language(counts, "en") == "cs"
+    warn_of_language(counts, "en")
+    assert "make a new store with --language and the ISO 639 code" in caplog.text
 
 
 def test_a_model_that_lacks_the_common_words_gets_a_warning(caplog):
