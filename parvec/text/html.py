@@ -18,11 +18,15 @@ _BLOCKS = frozenset(
 )
 _MARKUP = "head, script, style, template, iframe, noembed, noframes, svg, annotation, rp"
 _NOTES = "footnote footnotes endnote endnotes rearnote rearnotes noteref".split()
+# How highlighters and the makers of manuals mark a <pre> as code. A bare one may well be verse.
+_CODE = """:has(code), .code, .highlight, .highlight *, .codehilite *, .literal-block, .prettyprint,
+    .programlisting, .screen, .synopsis, .sourceCode, .src, div.example > .example, .lisp,
+    .example-preformatted, .smallexample, [class*=language-], [class*="brush:"]"""
 # What is not running text, by the rule under which it is counted.
 _LEFT_OUT = {
     RULE: ".pg-boilerplate",
     "navigation": "nav, [role=navigation]",
-    "code": "pre:has(code), pre.code",
+    "code": f"pre:is({_CODE})",
     "page furniture": r"span.pagenum, span[role=doc-pagebreak], span[epub\:type~=pagebreak]",
     "notes": ", ".join(
         [rf"[role=doc-{kind}], [epub\:type~={kind}]" for kind in _NOTES]

@@ -31,6 +31,7 @@ _LEFT_OUT = [
     ("notes", _BODY, "rt"),
     ("rejected readings", _BODY, "del"),
     ("formulas", _BODY, "oMath"),
+    ("diagrams", re.compile(r"word/(diagrams/data|charts/chart)\d*\.xml"), "p"),
 ]
 
 

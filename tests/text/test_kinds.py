@@ -357,6 +357,25 @@ def test_html():
     ]
 
 
+def test_preformatted_text_is_left_out_only_if_it_is_marked_as_code():
+    Path("a.html").write_text("""<pre>A rose</pre><pre class="programlisting code">int a;</pre>
+    <div class="highlight"><pre>b()</pre></div><div class="example"><pre class="example">c</pre>""")
+    (found,) = read_documents(Source.of("a.html"), ReadOptions())
+    assert [passage.text for passage in found.passages] == ["A rose"]
+    assert found.left_out == {"code": 4}
+
+
+def test_smart_art_is_counted(extra):
+    extra("mammoth"), extra("docx")
+    Path("a.docx").write_bytes(as_word(random.Random(0), ["One."]))
+    with zipfile.ZipFile("a.docx", "a") as file:
+        for part in ("data1", "drawing1"):  # the second is a rendering of the first
+            shape = "<d xmlns:a='a'><a:p><a:r><a:t>Top box</a:t></a:r></a:p></d>"
+            file.writestr(f"word/diagrams/{part}.xml", shape)
+    (found,) = read_documents(Source.of("a.docx"), ReadOptions())
+    assert found.left_out == {"diagrams": 2}
+
+
 def test_a_scan_is_named(extra, caplog):
     extra("pypdfium2"), extra("matplotlib")
     assert read("a.pdf", pdf([[]])) == []
