@@ -60,11 +60,24 @@ def sentences(db):
         ),
         ("<p>It is <w>late</w>. We <w>go</w> now.</p>", ["It is late.", "We go now."]),
         ("<p><w>Go</w> <pc>!</pc> <pc>’</pc> <w>she</w> <w>said</w></p>", ["Go ! ’ she said"]),
+        ('<p>the Au<lb type="hyphenInWord"/>thor</p>', ["the Author"]),
         ("<p><c>O</c>nce <num>3</num></p>", ["Once 3"]),
     ],
 )
 def test_running_text(body, texts):
     assert [p.text for p in read("a.xml", tei(body))[0][1]] == texts
+
+
+def test_a_transcription_of_pages_is_the_text_if_there_is_no_other():
+    pages = """<TEI><sourceDoc><surface><zone><line>A <del>bad</del> late</line><line>har-</line>
+    </zone></surface><surface><line>vest.</line></surface></sourceDoc>{}</TEI>""".format
+    ((_, passages, left_out),) = read("a.xml", pages("<text/>"))
+    assert ([p.text for p in passages], left_out) == (
+        ["A late har-\nvest."],
+        {"rejected readings": 1},
+    )
+    ((_, passages, left_out),) = read("a.xml", pages("<text>A late harvest.</text>"))
+    assert ([p.text for p in passages], left_out) == (["A late harvest."], {"rejected readings": 5})
 
 
 def test_tei_tokens():

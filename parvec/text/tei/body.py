@@ -26,6 +26,7 @@ _LEFT_OUT = (
     | dict.fromkeys(_REJECTED, "rejected readings")
     | {"fw": "page furniture"}
 )
+_WITHIN_WORD = ("hypheninword", "inword", "worddiv")  # types of <lb> that predate break="no"
 # Lower is better, and the first of equals is taken.
 _PREFERENCE = {"lem": 0, "corr": 0, "reg": 0, "expan": 0, "ex": 0}
 _PREFERENCE |= {"sic": 2, "orig": 2, "abbr": 2, "am": 2}
@@ -109,8 +110,13 @@ class Body:
         if self._flow.length > MAX_SENTENCE // 2:  # verse may have neither stanzas nor stops
             self._boundary()
 
+    def _written_line(self, element: Element) -> None:
+        """A line or an area of a page, whose end may break a word."""
+        self._verse_line(element)
+        self._flow.end_line()
+
     def _line_break(self, element: Element) -> None:
-        if self._in_token:
+        if self._in_token or element.get("type").lower() in _WITHIN_WORD:
             self._flow.continue_word()
         else:
             self._flow.space()
@@ -237,6 +243,7 @@ _RULES: dict[str, Callable[[Body, Element], None]] = {
     **dict.fromkeys(("pb", "cb", "gb", "milestone"), Body._milestone),
     **dict.fromkeys(("choice", "app", "rdgGrp"), Body._choice),
     **dict.fromkeys(("pc", "c"), Body._character),
+    **dict.fromkeys(("line", "surface", "zone"), Body._written_line),
     "l": Body._verse_line,
     "lb": Body._line_break,
     "num": Body._number,

@@ -13,7 +13,7 @@ from parvec.text.tei.header import metadata_of
 from parvec.text.tei.markup import Markup
 
 _DOCUMENTS = frozenset({"TEI", "TEI.2", "teiCorpus", "teiCorpus.2", "bncDoc"})
-_HEADERS = frozenset({"teiHeader", "standOff", "facsimile", "fsdDecl", "sourceDoc"})
+_HEADERS = frozenset({"teiHeader", "standOff", "facsimile", "fsdDecl"})
 _NAMED = 5  # includes, in a warning
 
 
@@ -42,6 +42,7 @@ def _documents(root: Element, language: str, left_out: Counter[str]) -> Iterator
     flow = Flow(language, spaces_are_written=root.name == "bncDoc")
     body = Body(flow, left_out)
     headers: list[Element] = []
+    transcriptions: list[Element] = []
     has_parts = root.name.startswith("teiCorpus")
     for child in root.children:
         if isinstance(child, str):
@@ -52,8 +53,17 @@ def _documents(root: Element, language: str, left_out: Counter[str]) -> Iterator
         elif child.name in _HEADERS:
             headers.append(child.loaded())
             left_out["headers"] += child.count_words()
+        elif child.name == "sourceDoc":
+            transcriptions.append(child.loaded())
         else:
             body.read(child)
+    flow.end_passage()
+    has_text = bool(flow.passages)
+    for transcription in transcriptions:
+        if has_text:  # the same words again, page by page
+            left_out["rejected readings"] += transcription.count_words()
+        else:
+            body.read(transcription)
     flow.end_passage()
     if flow.passages or not has_parts:
         described = Element(root.name, root.attributes, root.line, headers)
