@@ -228,6 +228,7 @@ class Engine:
         else:
             rows = self._rows(plan, statement.sql)
             rows.verb, rows.about = statement.verb, provenance(self.database)
+            rows.has_passages = bool(statement.around)
             rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
         if statement.into is None:
             return Answer(rows, plan.query, plan.ranking)

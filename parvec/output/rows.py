@@ -22,6 +22,7 @@ class Rows:
     verb: str | None = None
     title: str = ""
     about: dict[str, str] = field(default_factory=dict)  # the corpus and model, for a page
+    has_passages: bool = False  # its lines come with the sentences around them
 
     @classmethod
     def of(cls, table: pa.Table | pl.DataFrame, verb: str | None = None, title: str = "") -> Self:

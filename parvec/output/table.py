@@ -7,11 +7,13 @@ from itertools import chain, islice
 from typing import Any
 
 from parvec.escapes import visible, width_of
+from parvec.output.paragraphs import PARTS_OF_A_LINE, marked, paragraphs
 from parvec.output.rows import Rows, as_text
 
 _MEASURED = 2_000  # rows that decide the columns' widths
 _GAP = "  "
 _NARROWEST = 6
+_READABLE = 40  # a longer text that would be cut to less goes under its row
 _BAR = 20
 _BOLD, _DIM, _HIGHLIGHT, _CYAN = "1", "2", "1;33", "36"
 
@@ -32,19 +34,28 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
     names = [visible(name) for name in rows.schema.names]
     records = rows.tuples()
     head = list(islice(records, _MEASURED))
-    concordance = any(names[i : i + 3] == ["before", "target", "after"] for i in range(len(names)))
-    shown = [
-        i
-        for i, name in enumerate(names)
-        if not (screen and concordance and name == "score" and all(row[i] is None for row in head))
-    ]
+    concordance = any(tuple(names[i : i + 3]) == PARTS_OF_A_LINE for i in range(len(names)))
     widths = {
-        i: max([width_of(names[i]), *(width_of(_cell(row[i])) for row in head)]) for i in shown
+        i: max([width_of(name), *(width_of(_cell(row[i])) for row in head)])
+        for i, name in enumerate(names)
     }
-    numeric = {i for i in shown if any(_is_number(row[i]) for row in head)}
+    numeric = {i for i in widths if any(_is_number(row[i]) for row in head)}
     right = numeric | ({names.index("before")} if concordance else set())
+    below: list[int] = []
     if screen:
-        _shrink(widths, screen.width - len(_GAP) * (len(shown) - 1), numeric)
+        empty = {i for i in widths if all(row[i] is None for row in head)}
+        if concordance:
+            hidden = {i for i in empty if names[i] == "score"}
+            if rows.has_passages:
+                hidden |= {names.index(part) for part in PARTS_OF_A_LINE}
+        else:
+            hidden = empty if rows.verb and 0 < len(head) < _MEASURED else set()
+        widths = {i: width for i, width in widths.items() if i not in hidden}
+        if rows.verb and not concordance:
+            below = _too_long(widths, screen.width, numeric)
+            widths = {i: width for i, width in widths.items() if i not in below}
+        widths = _shrunk(widths, screen.width, numeric)
+    shown = list(widths)
     screen_or_pipe = screen or Screen(0, False)
     paint = screen_or_pipe.paint
 
@@ -60,9 +71,9 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
             if chosen := style or (_HIGHLIGHT if concordance and names[i] == "target" else None):
                 text = paint(text, chosen)
             parts.append(padding + text if i in right else text + padding)
-        return _GAP.join(parts).rstrip()
+        return _GAP.join(parts)
 
-    yield line(names, _BOLD)
+    yield line(names, _BOLD).rstrip()
     yield paint(_GAP.join(("─" if screen else "-") * widths[i] for i in shown), _DIM)
     scores = (
         [row[1] for row in head if row[1] is not None]
@@ -74,7 +85,11 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
         text = line([_cell(value) for value in row])
         if scores and room > 0 and row[1] is not None:
             text += _GAP + paint(_bar(row[1], min(scores), max(scores), room), _CYAN)
-        yield text
+        yield text.rstrip()
+        for i in below:
+            yield from paragraphs(names[i], row[i], screen_or_pipe.width)
+        if screen and rows.has_passages:
+            yield from paragraphs("text", marked(dict(zip(names, row, strict=True))), screen.width)
 
 
 def _is_number(value: Any) -> bool:
@@ -87,8 +102,25 @@ def _cell(value: Any) -> str:
     return "NULL" if value is None else visible(as_text(value))
 
 
-def _shrink(widths: dict[int, int], room: int, numeric: set[int]) -> None:
+def _too_long(widths: dict[int, int], screen_width: int, numeric: set[int]) -> list[int]:
+    """The columns to take out of the table, so that the rest can be read."""
+    kept = dict(widths)
+    while len(kept) > 1:
+        fitted = _shrunk(kept, screen_width, numeric)
+        crushed = [i for i in kept if fitted[i] < min(kept[i], _READABLE)]
+        if crushed:
+            del kept[max(crushed, key=kept.__getitem__)]
+        elif sum(fitted.values()) + len(_GAP) * (len(kept) - 1) > screen_width:
+            del kept[max(kept)]
+        else:
+            break
+    return [i for i in widths if i not in kept]
+
+
+def _shrunk(wanted: dict[int, int], screen_width: int, numeric: set[int]) -> dict[int, int]:
     """Takes from the widest columns of text first. Numbers are never cut."""
+    widths = dict(wanted)
+    room = screen_width - len(_GAP) * (len(widths) - 1)
     texts = [i for i in widths if i not in numeric]
     for i in texts:
         widths[i] = min(widths[i], max(room, _NARROWEST))
@@ -97,6 +129,7 @@ def _shrink(widths: dict[int, int], room: int, numeric: set[int]) -> None:
         if widths[widest] <= _NARROWEST:
             break
         widths[widest] -= 1
+    return widths
 
 
 def _cut(text: str, width: int, keep_end: bool) -> str:

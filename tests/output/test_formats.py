@@ -131,3 +131,41 @@ def test_lines_cannot_be_drawn(shared_db):
     with pytest.raises(ParvecError, match="cannot be drawn"):
         shared_db.query("CONTEXTS coach INTO 'a.png'")
     assert not list(Path().glob("*.png"))
+
+
+def on_screen(db, statement, width):
+    lines = "".join(db.execute(statement).text(width=width)).splitlines()
+    return lines, " ".join(" ".join(lines).split())
+
+
+@pytest.mark.parametrize("width", [80, 130])
+def test_senses_and_entries_can_be_read_on_a_terminal(shared_db, width):
+    lines, text = on_screen(shared_db, "SENSES coach WITH k = 2", width)
+    assert max(map(cell_len, lines)) <= width
+    assert "NULL" not in text
+    for words in shared_db.query("SENSES coach WITH k = 2")["words"]:
+        assert words[:30] in text
+    _, text = on_screen(shared_db, "ENTRY coach WITH k = 2", width)
+    for examples in shared_db.query("ENTRY coach WITH k = 2")["examples"]:
+        assert all("{before}[{target}]{after}".format(**line) in text for line in examples)
+
+
+def test_the_sentences_around_a_line_are_shown_whole(shared_db):
+    statement = "CONTEXTS coach TOP 2 AROUND 3"
+    lines, text = on_screen(shared_db, statement, 40)
+    assert max(map(cell_len, lines)) <= 40
+    for line in shared_db.query(statement).iter_rows(named=True):
+        assert "{before}[{target}]{after}".format(**line) in text
+
+
+def test_bars_start_in_one_column(shared_db):
+    lines, _ = on_screen(shared_db, "PARAPHRASE coach TOP 5", 80)
+    assert len({line.index("█") for line in lines[2:]}) == 1
+
+
+def test_wrapped_text_fits_and_is_safe():
+    frame = pl.DataFrame({"sense": [1], "a": ["東京の駅で" * 30], "b": ["bell\x07\x1b[31m " * 20]})
+    lines = list(table_lines(Rows.of(frame, "SENSES"), Screen(30, colour=False)))
+    assert "".join(lines).count("駅") == "".join(lines).count("bell") + 10 == 30
+    assert max(map(cell_len, lines)) <= 30
+    assert all(line.isprintable() for line in lines)
