@@ -28,6 +28,22 @@ def test_a_result_has_rows_notes_and_the_lines_behind_it(shared_db):
         shared_db.execute("CONTEXTS coach TOP 1").why("bus")
 
 
+def test_a_line_counts_by_its_likeness_to_the_question(shared_db):
+    def shares(statement):
+        lines = shared_db.execute(statement).why("bus").drop_nulls("context_id")
+        return dict(lines.select("context_id", "share").rows())
+
+    settings = "WITH nearest = 100%, include_query = false, sharpen ="
+    level, leaning = (shares(f"{BOARDED} {settings} {power}") for power in (0, 1))
+    likeness = shared_db.query(f"CONTEXTS coach LIKE {BOARDED.partition(' IN ')[2]} TOP 1000")
+    likeness = dict(likeness.select("context_id", "score").rows())
+    assert len({round(likeness[line], 2) for line in leaning}) > 1
+    total = sum(level[line] * likeness[line] for line in leaning)
+    assert leaning == pytest.approx(
+        {line: level[line] * likeness[line] / total for line in leaning}, rel=1e-3
+    )
+
+
 def test_a_statement_without_rows(db):
     result = db.execute(f"{BOARDED} INTO 'out.csv'")
     assert (result.columns, result.rows.is_empty()) == ([], True)

@@ -159,14 +159,16 @@ def test_an_untrained_model_names_its_command(shared_db):
 
 
 @pytest.mark.parametrize(
-    ("combine", "compose"), [("add", lambda a, b: a + b), ("multiply", lambda a, b: a * b)]
+    ("combine", "compose"),
+    [("add", lambda own, a, b: own + a + b), ("multiply", lambda own, a, b: own * a + own * b)],
 )
 def test_the_baselines_of_composition_in_the_slides(trained, combine, compose):
-    coach, team = (
+    vectors = (
         np.array(trained.query("SELECT share FROM latent_senses(?) ORDER BY run, sense", [w])[:, 0])
-        for w in ("coach", "team")
+        for w in ("coach", "team", "bus")
     )
     found = trained.query(
-        "FROM latent_senses('coach', near := ['team'], combine := ?) ORDER BY run, sense", [combine]
+        "FROM latent_senses('coach', near := ['team', 'bus'], combine := ?) ORDER BY run, sense",
+        [combine],
     )
-    assert found["share"].to_numpy() == pytest.approx(compose(coach, team), abs=1e-6)
+    assert found["share"].to_numpy() == pytest.approx(compose(*vectors), abs=1e-6)
