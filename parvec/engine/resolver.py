@@ -14,7 +14,7 @@ from parvec.engine.stock import Stock
 from parvec.errors import ParvecError, Span, at, did_you_mean
 from parvec.models.protocol import Slot
 from parvec.models.registry import kind_of
-from parvec.progress import log
+from parvec.progress import counted, log
 from parvec.query.question import Context, Headword, Placed, Senses
 from parvec.query.sql import Sql, fill, render
 from parvec.query.syntax import Reference, Target, Typed
@@ -109,6 +109,13 @@ class Resolver:
             raise sql_errors.explain(error, sql, [condition]) from error
         if not found:
             raise ParvecError("no document is in this group", span=condition.span)
+
+    def warn_of_overlap(self, one: Sql, other: Sql) -> None:
+        both = fill(
+            "SELECT count(*) FROM :one SEMI JOIN :other USING (document_id)", one=one, other=other
+        )
+        if count := self._database.value(render(both)):
+            log.warning("the groups overlap: both have %s", counted(count, "document"))
 
     def check_sql(self, expression: Sql, typed: Typed) -> None:
         if self._database.access.confined:

@@ -19,6 +19,7 @@ _SORTED_BY = {
     "target": "_sort_words(target)",
     "score": "_score",
 }
+_NEAREST_WORD = {"left": "_closing_word(before)", "right": "_opening_word(after)"}
 
 
 def named(statement: Statement) -> list[Typed]:
@@ -31,6 +32,13 @@ def sorts_by_documents(statement: Statement, lookup: Lookup) -> bool:
     """Whether SORT asks only for metadata, so that lines can be put in order without their text."""
     fields = set(lookup.columns("documents")) - {*LINE_COLUMNS, *_SORTED_BY}
     return all(key.name.text.lower() in fields for key in statement.sort)
+
+
+def nearest_word(statement: Statement) -> Sql | None:
+    """An order that SORT only refines, if it starts with the text on one side of the target."""
+    key = statement.sort[0]
+    word = _NEAREST_WORD.get(key.name.text.lower())
+    return exp.Ordered(this=fill(word), desc=key.descending, nulls_first=False) if word else None
 
 
 def fields_among(names: Iterable[Typed], lookup: Lookup) -> set[str]:

@@ -49,6 +49,8 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         picked = concordance.page(best_first, statement)
     elif statement.top and concordance.sorts_by_documents(statement, lookup):
         picked, by_text = _first_by_documents(picked, headword, statement), False
+    elif statement.top and (order := concordance.nearest_word(statement)):
+        picked = _within_reach(picked, headword, order, statement.top + (statement.offset or 0))
     rows = _picked_lines(headword, statement, lookup)
     drawn = sample.draws if sampled else []
     if of_senses := _of_senses(concordance.named(statement), lookup):
@@ -106,6 +108,18 @@ def _first_by_documents(picked: Sql, headword: Headword, statement: Statement) -
     first = concordance.page(concordance.in_order(rows, statement), statement)
     total = [] if statement.offset is None else ["_total"]
     return first.select("context_id", "_score AS score", *total, append=False, dialect="duckdb")
+
+
+def _within_reach(picked: Sql, headword: Headword, order: Sql, count: int) -> Sql:
+    """The picked lines that may be among the first `count`, however ties in the `order` are settled."""
+    return fill(
+        """SELECT p.* FROM (SELECT context_id, before, after FROM _lines(:headword, TRUE))
+        JOIN :picked p USING (context_id) QUALIFY rank() OVER (ORDER BY :order) <= :count""",
+        headword=headword.argument,
+        picked=picked,
+        order=order,
+        count=count,
+    )
 
 
 def _picked_lines(headword: Headword, statement: Statement, lookup: Lookup) -> Sql:

@@ -24,6 +24,7 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if statement.where and where and not statement.owner:
         _require_documents(where, statement.where)
     groups = [_group(n, side, where, lookup) for n, side in enumerate(statement.between, 1)]
+    lookup.warn_of_overlap(*(group.copy() for group in groups))
     steps = {"_groups": once(union(groups))}
     counts = call("_document_counts", "_groups", statement.as_lemmas, False)
     drawn, basis, left_out = [], None, []

@@ -136,6 +136,9 @@ class Lookup(Protocol):
     def require_documents(self, documents: Sql, condition: Typed) -> None:
         """That a query for the documents that pass a condition finds some."""
 
+    def warn_of_overlap(self, one: Sql, other: Sql) -> None:
+        """If two queries for a `document_id` have some in common."""
+
     def check_sql(self, expression: Sql, typed: Typed) -> None:
         """That the session allows what a user wrote."""
 

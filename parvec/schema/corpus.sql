@@ -220,6 +220,10 @@ FROM _spans s LEFT JOIN documents d ON d.document_id = s._document;
 -- Lines are sorted word by word, whatever their case, accents and punctuation.
 CREATE OR REPLACE TEMP MACRO _sort_words(_typed) AS regexp_extract_all(strip_accents(lower(_typed)), '[\pL\pN][\pL\pM\pN]*');
 
+-- The word that such a sort looks at first, which is much quicker to find than all of them.
+CREATE OR REPLACE TEMP MACRO _opening_word(_typed) AS strip_accents(lower(regexp_extract(_typed, '[\pL\pN][\pL\pM\pN]*')));
+CREATE OR REPLACE TEMP MACRO _closing_word(_typed) AS _opening_word(regexp_extract(_typed, '[\pL\pN][\pL\pM\pN]*[^\pL\pN]*$'));
+
 -- The text of up to `_reach` sentences before and after each line's, in its document.
 CREATE OR REPLACE TEMP MACRO _surroundings(_lines_table, _reach) AS TABLE
 WITH _wanted AS MATERIALIZED (

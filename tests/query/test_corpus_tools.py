@@ -214,6 +214,22 @@ def test_sort(tagged):
         assert rows.rows() == sorted(lines, key=order)[:40]
 
 
+@pytest.mark.parametrize("keys", ["left", "right", "left DESC", "right DESC, left"])
+def test_a_page_of_sorted_lines_is_a_slice_of_them_all(shared_db, keys):
+    lines = shared_db.query(f"CONTEXTS the SORT {keys}")["context_id"].to_list()
+    for offset in (0, 37, len(lines) - 5):
+        page = shared_db.query(f"CONTEXTS the SORT {keys} TOP 9 OFFSET {offset}")
+        assert page["context_id"].to_list() == lines[offset : offset + 9]
+        assert set(page["total"]) == {len(lines)}
+
+
+@pytest.mark.parametrize("text", ["", " -- ", "“Élan, e\u0301tat!” ", "\u0301İz 4 東京。", "a-b'c"])
+def test_the_nearest_word_is_the_first_that_a_sort_looks_at(shared_db, text):
+    sql = "SELECT _sort_words($1), _opening_word($1), _closing_word($1)"
+    words, opening, closing = shared_db.query(sql, [text]).row(0)
+    assert (opening, closing) == ((words[0], words[-1]) if words else ("", ""))
+
+
 def test_around_stays_in_the_document(tagged):
     ids = DOCUMENTS[1][1][0].place, DOCUMENTS[1][-1][0].place
     rows = tagged.query("CONTEXTS #{}, #{} AROUND 2 SORT context_id DESC".format(*ids))
@@ -221,6 +237,12 @@ def test_around_stays_in_the_document(tagged):
         "".join(token.word for sentence in part for token in sentence)
         for part in (DOCUMENTS[1][-3:], DOCUMENTS[1][:4])
     ]
+
+
+def test_groups_that_overlap_get_a_warning(tagged):
+    assert not tagged.execute("KEYWORDS BETWEEN (year < 1904) AND (year >= 1904)").notes
+    notes = tagged.execute("KEYWORDS BETWEEN (year <= 1904) AND (year >= 1903)").notes
+    assert notes == ["the groups overlap: both have 2 documents"]
 
 
 @pytest.mark.parametrize(
