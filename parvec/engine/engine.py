@@ -273,6 +273,8 @@ class Engine:
                 return self._streamed(self.database.connection.sql(sql), sql, typed)
             table = self.database.table(sql)
         if plan.has_buckets:
+            assert plan.basis is not None
+            notes.warn_of_uncompared(self.database, self.memo, plan.basis, pl.DataFrame(table))
             notes.warn_of_thin(pl.DataFrame(table))
         else:
             notes.note_verdicts(pl.DataFrame(table))

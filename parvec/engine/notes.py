@@ -43,6 +43,19 @@ def _counts(database: Database, memo: Memo, basis: Basis) -> tuple[int, int, int
     return memo.get(sql, lambda: database.rows(sql)[0])
 
 
+def warn_of_uncompared(database: Database, memo: Memo, basis: Basis, buckets: pl.DataFrame) -> None:
+    if buckets.is_empty():
+        if _counts(database, memo, basis)[0]:
+            log.warning("BY is NULL in every line, so there are no buckets")
+    elif buckets["distance"].is_null().all():
+        log.warning(
+            "there is nothing to compare with: %s",
+            "all the lines are in one bucket"
+            if len(buckets) == 1
+            else "no line of the word passes AGAINST",
+        )
+
+
 def warn_of_thin(buckets: pl.DataFrame) -> None:
     thin = buckets.filter(
         (pl.col("contexts") < FEW_CONTEXTS) | (pl.col("documents") < THIN_DOCUMENTS)

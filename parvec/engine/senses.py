@@ -127,7 +127,10 @@ class SenseStock:
                     "the sentence is unlike the corpus's sample, so its sense may be none of these"
                 )
             return Placed(taught.chances(use, int(placement.nearest[0]) + 1, context.id), None, 1)
-        floor = None if placement.fits_any[0] else float(placement.needed[placement.nearest[0]])
+        floor = None
+        if not placement.fits_any[0]:
+            log.info("the sentence fits none of the senses that the corpus's sample has")
+            floor = float(placement.needed[placement.nearest[0]])
         return Placed(placement.cosines[0].round(6).tolist(), floor)
 
     def _new_profile(self, targets: list[str], context: Context) -> "Profiles":
@@ -191,9 +194,7 @@ def note_senses(database: Database, senses: Senses, listing: pl.DataFrame) -> No
         _note_accuracy(listing["accuracy"][0])
     if senses.k:
         log.info("to mean these senses after SENSE, repeat WITH k = %d", senses.k)
-    if listing["sense"].has_nulls():
-        log.info("the sentence fits none of the senses that the corpus's sample has")
     if "narrow" in listing.columns and "bucket" not in listing.columns:
-        narrow = [str(sense) for sense in listing.filter("narrow")["sense"]]
+        narrow = [f"sense {sense}" for sense in listing.filter("narrow")["sense"]]
         if narrow and database.manifest.rows("documents") > _FEW_DOCUMENTS:
-            log.info("senses that rest on one or two documents: %s", some_of(narrow))
+            log.info("one or two documents hold over 80%% of the lines of %s", some_of(narrow))

@@ -16,7 +16,7 @@ from parvec.output.rows import Rows
 from parvec.progress import counted
 from parvec.schema.lines import FEW_CONTEXTS
 
-_MOST_BARS, _MOST_LABELS = 60, 12
+_MOST_BARS, _MOST_LABELS, _MOST_NAMES, _COLOURS = 60, 12, 120, 10
 _INK, _PALE, _FAINT = "#1f6f8b", "#c3d5dc", "#9aa5ab"
 
 
@@ -142,17 +142,28 @@ def _senses_by_bucket(figure: Any, frame: pl.DataFrame) -> None:
     frame = frame.with_columns(place=pl.struct("bucket").rle_id())
     buckets = frame.group_by("place", maintain_order=True).agg(
         pl.first("bucket"),
-        pl.sum("contexts"),
-        is_thin=(pl.sum("contexts") < FEW_CONTEXTS) | pl.col("narrow").all(),
+        # SENSE and TOP leave rows out, but a share still rests on all the lines of its bucket.
+        contexts=(pl.sum("contexts") / pl.sum("share")).round().cast(pl.Int64),
+        is_whole=pl.sum("share") > 1 - 1e-6,
+        narrow=pl.col("narrow").all(),
     )
+    buckets = buckets.with_columns(
+        is_thin=(pl.col("contexts") < FEW_CONTEXTS) | (pl.col("is_whole") & pl.col("narrow"))
+    )
+    keeps_colours = (frame["sense"] <= _COLOURS).all()  # the same in every plot of the word
     axes, bottoms, handles = figure.subplots(), np.zeros(len(buckets)), []
     for turn, (_, rows) in enumerate(frame.sort("sense").group_by("name", maintain_order=True)):
         places, shares = rows["place"].to_numpy(), rows["share"].to_numpy()
-        bars = axes.bar(places, shares, bottom=bottoms[places], color=f"C{turn}")
+        colour = f"C{rows['sense'][0] - 1 if keeps_colours else turn}"
+        bars = axes.bar(places, shares, bottom=bottoms[places], color=colour)
         for bar in compress(bars, buckets["is_thin"].gather(places)):
             bar.set(alpha=0.3, hatch="///", edgecolor="white")
         bottoms[places] += shares
-        handles.append(Patch(facecolor=f"C{turn}", label=rows["name"][0]))
+        handles.append(Patch(facecolor=colour, label=rows["name"][0]))
+    if frame["sense"].n_unique() == 1 and not buckets["is_whole"].all():
+        bounds = frame["place"], frame["low"], frame["high"]
+        handles.append(axes.vlines(*bounds, color="black", label="95% interval"))
+        axes.set_xlabel("a bucket with no line of this sense is not shown", fontsize=8)
     _bucket_ticks(axes, buckets)
     axes.set(ylabel="share", xlim=(-1, len(buckets)))
     _legend(figure, [_THIN] if buckets["is_thin"].any() else [], handles)
@@ -189,6 +200,9 @@ def _change(figure: Any, frame: pl.DataFrame) -> None:
 def _bucket_ticks(axes: Any, buckets: pl.DataFrame) -> None:
     """Each `bucket`'s name, with the number of its `contexts`."""
     step = len(buckets) // 30 + 1
+    if buckets["bucket"].dtype == pl.String and len(buckets) <= _MOST_NAMES:
+        step = 1  # unlike a year, a name cannot be told from its neighbours
+        axes.figure.set_figwidth(max(axes.figure.get_figwidth(), 0.3 * len(buckets)))
     pairs = [(_label(name), counted(n, "line")) for name, n in buckets["bucket", "contexts"].rows()]
     crowded = len(pairs[::step]) * max(len(text) for pair in pairs for text in pair) > 90
     labels = [f"{name} ({lines})" if crowded else f"{name}\n{lines}" for name, lines in pairs]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
+from parvec.progress import log
 from parvec.query import comparing, inventory, lines, samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
@@ -48,6 +49,11 @@ def change(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         matches=True if by.line_columns else fill("_sized = bucket"),
     )
     comparing.note_trust(lookup)
+    if statement.sense is not None:
+        log.info(
+            "within one sense no shares can shift, so `changed` is never true: read `distance` "
+            "beside `noise`. SENSES with BY and SENSE shows how the sense's share moves"
+        )
     return Plan(
         with_steps(query, _labels=once(labels), _named=names),
         drawn=sample.draws,

@@ -90,3 +90,21 @@ def test_gained_and_lost_have_function_words_only_for_one(shared_db):
 
     assert not named("coach") & {"the", "a", "to", "buses", "trains"}
     assert named("at") & {"the", "to", "for", "in"}
+
+
+@pytest.mark.parametrize(
+    ("clauses", "note"),
+    [
+        ("BY 1", "all the lines are in one bucket"),
+        ("BY year // 100 AGAINST (year > 3000)", "no line of the word passes AGAINST"),
+        ("BY nullif(year, year)", "BY is NULL in every line"),
+        ("BY year // 100 WHERE year > 3000", "no line matches"),
+        ("BY year // 100 SENSE 1", "`changed` is never true"),
+        ("BY year // 100 AGAINST previous", None),
+    ],
+)
+def test_a_comparison_that_cannot_be_made_says_why(shared_db, clauses, note):
+    notes = shared_db.execute(f"CHANGE coach {clauses} WITH shuffles = 1").notes
+    usual = ("this model", "rests on", "computing")
+    said = [text for text in notes if not text.startswith(usual)]
+    assert [note in text for text in said] == ([True] if note else [])

@@ -127,7 +127,7 @@ def test_a_sense_of_one_document_is_marked(db):
     result = db.execute("SENSES hen WITH k = 2")
     assert result.rows["narrow"].to_list() == [False, True]
     assert result.rows["documents"][1] == 1
-    assert any("one or two documents: 2" in note for note in result.notes)
+    assert "one or two documents hold over 80% of the lines of sense 2" in result.notes
 
 
 def test_a_sentence_that_fits_no_sense_says_so(shared_db):
@@ -136,6 +136,10 @@ def test_a_sentence_that_fits_no_sense_says_so(shared_db):
     result = shared_db.execute('SENSES coach IN "Congress has the coach to tax." WITH k = 2')
     assert result.rows["sense"][0] is None
     assert result.rows["share"].sum() == pytest.approx(1)
+    assert any("fits none" in note for note in result.notes)
+    result = shared_db.execute(
+        'SENSES coach IN "Congress has the coach to tax." SENSE 1 WITH k = 2'
+    )
     assert any("fits none" in note for note in result.notes)
 
 

@@ -169,3 +169,24 @@ def test_wrapped_text_fits_and_is_safe():
     assert "".join(lines).count("駅") == "".join(lines).count("bell") + 10 == 30
     assert max(map(cell_len, lines)) <= 30
     assert all(line.isprintable() for line in lines)
+
+
+def drawn_text(db, statement):
+    db.query(f"{statement} INTO 'a.svg'")
+    return [text.strip() for text in ElementTree.parse("a.svg").getroot().itertext()]
+
+
+def test_one_sense_s_bars_rest_on_their_whole_buckets(shared_db, extra):
+    extra("matplotlib")
+    asked = "SENSES coach BY year // 100 WITH k = 2"
+    whole, part = (drawn_text(shared_db, asked + more) for more in ("", " SENSE 2"))
+    counts = [[text for text in some if text.endswith(" lines")] for some in (whole, part)]
+    assert counts[0] == counts[1] != []
+    assert "95% interval" in part
+    assert "too few lines or documents" not in part
+
+
+def test_every_bucket_with_a_name_is_labelled(shared_db, extra):
+    extra("matplotlib")
+    texts = drawn_text(shared_db, "SENSES coach BY 'part ' || (sentence_id % 35)")
+    assert sum(text.startswith("part ") for text in texts) > 30
