@@ -1,5 +1,6 @@
 """The pages that change labels, in Chromium. Each change is looked for in the store."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.texts import MARKUP, arrived, follow, ids_shown
@@ -118,3 +119,42 @@ def test_a_link_changes_no_label_until_run_is_pressed(own):
     follow(page, page.get_by_role("button", name="Run"))
     expect(page.locator(".notice")).to_contain_text("saved")
     assert set(own.labels().values()) == {"trainer"}
+
+
+@pytest.mark.parametrize("seconds", [60, 0], ids=["at once", "after progress"])
+def test_the_place_and_the_ticks_outlast_back_and_the_place_a_label(own, patience, seconds):
+    page = own.open("/lines?q=coach&senses=1")
+    page.set_viewport_size({"width": 1000, "height": 400})
+    line, move = ids_shown(page)[25], page.get_by_role("button", name="Move", exact=True)
+    expect(move).to_be_disabled()
+    patience(seconds)
+    page.get_by_label(f"Line {line}", exact=True).check()
+    top = page.evaluate("scrollY")
+    follow(page, page.locator("td.target a").nth(25))
+    page.go_back()
+    page.get_by_label("Move 1 line to").fill("stage coach")
+    assert page.evaluate("scrollY") == top > 0
+    for button, said in ((move, "Saved"), (page.get_by_text("Undo this"), "Undone")):
+        button.click()
+        expect(page.locator(".notice")).to_contain_text(f"{said}: 1 line")
+        arrived(page)
+        assert page.evaluate("scrollY") == top
+        assert page.locator("td.tick :checked").count() == 0
+
+
+def test_no_two_keys_of_review_have_one_name(own):
+    """The second key's name goes to a sense of its own, while that key's sense stays unnamed."""
+    page = own.open("/review?q=coach")
+    arrived(page)
+    first, second = page.locator(".choice .name").all_inner_texts()[:2]
+    senses = ((1, first, "unnamed"), (2, "other", "unnamed"), (9, second, ""))
+    rows = "".join(
+        f"""<div class="choice" data-name="{name}" data-sense="{sense}"><button><kbd></kbd>
+        <b class="name {kind}">{name}</b><i class="small"></i></button><a class="tally">{sense}</a></div>"""
+        for sense, name, kind in senses
+    )
+    page.route("**/review/senses?*", lambda route: route.fulfill(body=rows))
+    page.keyboard.press("2")
+    shown = page.locator(".choice:not(.is-gone)")
+    expect(shown.locator(".tally")).to_have_text(["1", "9", "2"])
+    expect(shown.locator(".name")).to_have_text([first, second, "other"])

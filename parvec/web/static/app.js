@@ -1,5 +1,7 @@
 // Comforts that every page has. The pages work without them.
 
+import { comeBack, navigationType } from "./place.js";
+
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const on = (selector, type, handle) =>
   all(selector).forEach((element) => element.addEventListener(type, (event) => handle(element, event)));
@@ -77,6 +79,15 @@ on("form[method=post]", "submit", (form, event) => {
   setTimeout(() => (form.ariaBusy = null), 1500);
 });
 
+on("form:has([name=back])", "formdata", comeBack);
+
+function countTicks(form) {
+  const count = all("[name=id]:checked", form).length;
+  form.querySelector("[data-count]").textContent = `${count} line${count === 1 ? "" : "s"}`;
+  for (const button of all(".mover button", form)) button.disabled = !count;
+}
+
+all("[data-lines]:has(.mover)").forEach(countTicks);
 let lastTicked = null;
 on("[data-lines]", "click", (form, { target, shiftKey }) => {
   if (target.type !== "checkbox") return;
@@ -85,8 +96,7 @@ on("[data-lines]", "click", (form, { target, shiftKey }) => {
   const span = shiftKey && ends[0] >= 0 ? boxes.slice(ends[0], ends[1] + 1) : [];
   for (const box of "all" in target.dataset ? boxes : span) box.checked = target.checked;
   lastTicked = target;
-  const count = boxes.filter((box) => box.checked).length;
-  form.querySelector("[data-count]").textContent = `${count} line${count === 1 ? "" : "s"}`;
+  countTicks(form);
 });
 
 on("[data-most-bytes]", "submit", (form, event) => {
@@ -99,6 +109,4 @@ on("[data-most-bytes]", "submit", (form, event) => {
 });
 
 // INTO is a download, but not again on a reload or on Back.
-if (performance.getEntriesByType("navigation")[0]?.type === "navigate") {
-  document.querySelector("[data-at-once]")?.click();
-}
+if (navigationType === "navigate") document.querySelector("[data-at-once]")?.click();

@@ -126,7 +126,9 @@ function enqueue(lines) {
 function showSenses(fresh) {
   const rows = [...choices.children];
   for (const row of rows) row.classList.add("is-gone");
-  for (const sense of fresh) {
+  // Names are matched first: a key's name may have gone to other lines than those of its unnamed sense.
+  const hasKey = (sense) => rows.some((row) => row.dataset.name === sense.dataset.name);
+  for (const sense of [...fresh.filter(hasKey), ...fresh.filter((sense) => !hasKey(sense))]) {
     const same = (key) => rows.find((row) => row.dataset[key] === sense.dataset[key] && row.matches(".is-gone"));
     const isUnnamed = sense.querySelector(".unnamed");
     const old = same("name") ?? (isUnnamed && same("sense")?.querySelector(".unnamed") && same("sense"));
