@@ -34,6 +34,9 @@ class ItemResolver(Resolver):
     def _note_form(self, found: str, word: str, chosen: str) -> None:
         pass
 
+    def _note_lacking(self, word: str) -> None:
+        pass
+
     def _check_surroundings(self, slot: Slot) -> None:
         pass
 

@@ -49,7 +49,9 @@ def label(database: Database, labelling: Labelling, sql: str) -> pl.DataFrame:
     names = names_of(database, headword)
     if name is None:
         lines = lines.drop_nulls("was")
-    elif not labelling.renames:
+    elif labelling.renames:  # a sense may have the capitals of its own name changed
+        name = as_spelt(name, [known for known in names if known not in lines["was"]])
+    else:
         name = as_spelt(name, list(names))
     if lines.is_empty():
         raise ParvecError(

@@ -43,7 +43,9 @@ def find_lemma(database: Database, tokenizer: Tokenizer, word: str, typed: str) 
     if name.islower() and name.title() in others.get(name, ()):
         notes.append(f"the noun is LEMMA {name.title()}, with a capital")
     if doubts := sorted((lines for lines in shared if lines.open), key=lambda lines: -lines.open):
-        named = [f'{d.open:,} of "{d.form}" (also {" and ".join(others[d.form])})' for d in doubts]
+        named = [
+            f'{d.open:,} of "{d.form}" (also LEMMA {" and ".join(others[d.form])})' for d in doubts
+        ]
         notes.append(
             f"with no tags, some lines count for more than one lemma: "
             f"{some_of(named, _DOUBTS_NAMED)}; to tell them apart, run: {tagging_command(database)}"

@@ -172,13 +172,19 @@ class Resolver:
             hint = did_you_mean(word, [near for (near,) in nearest])
         return ParvecError(f'"{word}" does not occur in the corpus', hint, span)
 
-    def headword_at(self, target: Target, context: Context) -> Headword:
+    def headword_at(self, target: Target, context: Context, may_lack: bool = False) -> Headword:
         found, word = context.word, self.word(target)
         if found and found != word and not target.lemma:
             chosen = found if self.occurs(found) or not self.occurs(word) else word
             self._note_form(found, word, chosen)
-            target = Target(chosen, target.span)
+            target, word = Target(chosen, target.span), chosen
+        if may_lack and not target.lemma and not self.occurs(word):
+            self._note_lacking(word)
+            return Headword(word, [word])
         return self.headword(target)
+
+    def _note_lacking(self, word: str) -> None:
+        log.warning('"%s" does not occur in the corpus, so this rests on the model alone', word)
 
     def _note_form(self, found: str, word: str, chosen: str) -> None:
         message = 'the sentence has "%s", a form of "%s"; using the contexts of "%s"'

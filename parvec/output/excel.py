@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from parvec.errors import ParvecError
-from parvec.output.rows import Rows, as_text
+from parvec.output.paragraphs import for_reading
+from parvec.output.rows import Rows
 
 _SHEET_ROWS, _CELL_LENGTH = 1_048_576, 32_767
 _FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier dates
@@ -60,7 +61,7 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
             elif type(value) is datetime and not value.tzinfo and value.date() >= _FIRST_DAY:
                 sheet.write_datetime(number, place, value, times)
             elif value is not None:
-                _write_text(sheet, number, place, as_text(value))
+                _write_text(sheet, number, place, for_reading(value, between="\n"))
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:

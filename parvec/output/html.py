@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from parvec.escapes import visible
 from parvec.output import html_charts
-from parvec.output.rows import Rows, as_text, unique_names
+from parvec.output.paragraphs import for_reading
+from parvec.output.rows import Rows, unique_names
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -63,7 +64,9 @@ def _printable(value: Any) -> Any:
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return "" if value is None else f"{value:.4g}" if _is_small(value) else as_text(value)
+    if value is None:
+        return ""
+    return f"{value:.4g}" if _is_small(value) else for_reading(value, between=" · ")
 
 
 def _direction(text: str | None) -> str:

@@ -7,6 +7,7 @@ from parvec.output.rows import as_text
 
 _WIDTH, _PLOT_HEIGHT, _LEFT, _TOP, _LABELS_HEIGHT = 260, 64, 30, 6, 16
 _LETTER_WIDTH, _LONGEST_LABEL = 5.5, 14
+_FONT, _SMALLEST_FONT = 9, 4.5
 # For each statement, the column that is drawn as a bar beside its number.
 _BARRED = dict.fromkeys(("PARAPHRASE", "RANK", "COLLOCATES", "KEYWORDS"), "score")
 _BARRED |= {"SUBSTITUTES": "weight", "SENSES": "share", "CHANGE": "change", "CHANGES": "score"}
@@ -30,6 +31,7 @@ class Chart(NamedTuple):
     floor: int
     bar_width: float
     columns: list[Column]
+    upright_font: float | None  # the size of the labels, if they stand upright
 
 
 def barred_column(verb: str | None, names: Sequence[str]) -> str | None:
@@ -46,7 +48,11 @@ def course_chart(course: Sequence[Mapping[str, Any]]) -> Chart:
     """Of each `bucket`'s `share`, from 0 to 1, with its interval from `low` to `high`."""
     step, floor = (_WIDTH - _LEFT) / len(course), _TOP + _PLOT_HEIGHT
     labels = [as_text(point["bucket"])[:_LONGEST_LABEL] for point in course]
-    labelled_every = int(_LETTER_WIDTH * max(map(len, labels)) / step) + 1
+    label_length = _LETTER_WIDTH * max(map(len, labels))
+    # Unlike a year, a name cannot be told from its neighbours, so crowded names stand upright.
+    upright = isinstance(course[0]["bucket"], str) and label_length > step
+    labelled_every = int((_SMALLEST_FONT if upright else label_length) / step) + 1
+    height = floor + (int(label_length) + _TOP if upright else _LABELS_HEIGHT)
 
     def level(share: float) -> float:
         return round(floor - _PLOT_HEIGHT * share, 1)
@@ -61,4 +67,5 @@ def course_chart(course: Sequence[Mapping[str, Any]]) -> Chart:
         )
         for place, point in enumerate(course)
     ]
-    return Chart(_WIDTH, floor + _LABELS_HEIGHT, _LEFT, _TOP, floor, round(0.7 * step, 1), columns)
+    font = round(max(min(step, _FONT), _SMALLEST_FONT), 1) if upright else None
+    return Chart(_WIDTH, height, _LEFT, _TOP, floor, round(0.7 * step, 1), columns, font)

@@ -15,12 +15,21 @@ def paragraphs(name: str, value: Any, width: int) -> Iterator[str]:
     """The value under its column's name. In a list of records, each starts a line."""
     if value is None:
         return
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+    if has_records(value):
         yield from _wrapped(f"{name}:", _INDENT, width)
         for record in value:
             yield from _wrapped(_in_words(record), 2 * _INDENT, width)
     else:
         yield from _wrapped(f"{name}: {_in_words(value)}", _INDENT, width)
+
+
+def has_records(value: Any) -> bool:
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
+
+
+def for_reading(value: Any, between: str) -> str:
+    """As `as_text`, but a list of records, such as an entry's examples, is put in words."""
+    return between.join(map(_in_words, value)) if has_records(value) else as_text(value)
 
 
 def marked(line: dict[str, Any]) -> str:

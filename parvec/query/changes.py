@@ -79,12 +79,15 @@ class _Comparison:
         )
 
     def _announce(self, words: list[str], tests: int) -> None:
-        if thin := [word for word in self.listed if word not in words]:
+        absent = [word for word in self.listed if not self.lookup.occurs(word)]
+        if absent:
+            log.warning("left out, as the corpus lacks them: %s", some_of(absent))
+        if thin := [word for word in self.listed if word not in (*words, *absent)]:
             log.warning(
                 "left out, with too few lines or documents on a side: %s; see min_contexts",
                 some_of(thin),
             )
-        elif not words:
+        elif not (words or absent):
             log.info("no word has enough lines and documents on both sides; see min_contexts")
         if len(words) < tests:
             log.info(
@@ -120,6 +123,7 @@ def _sided_lines(statement: Statement, ranker: Ranker, lookup: Lookup, listed: l
             "CHANGES sees only the metadata, and a line's target, lemma and pos",
             span=statement.where.span,
         )
+    _check_sides(list(zip((earlier, later), statement.between, strict=True)), lookup)
     sides = fill(
         """SELECT _document, _author, _later FROM (
             SELECT document_id AS _document, coalesce(CAST(:earlier AS BOOLEAN), FALSE) AS _earlier,
@@ -138,6 +142,15 @@ def _sided_lines(statement: Statement, ranker: Ranker, lookup: Lookup, listed: l
     if not lookup.computes_vectors:
         found = found.where(fill("_context IN (SELECT _context FROM _vectors)"))
     return {"_two_sides": once(sides), "_sided": found}
+
+
+def _check_sides(sides: list[tuple[Expression, Typed]], lookup: Lookup) -> None:
+    groups = []
+    for condition, typed in sides:
+        passing = lines.documents(condition).where(condition.sql.copy())
+        groups.append(fill("SELECT document_id FROM :passing", passing=passing))
+        lookup.require_documents(groups[-1].copy(), typed)
+    lookup.warn_of_overlap(*groups)
 
 
 def _passing(where: Expression) -> Sql:

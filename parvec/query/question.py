@@ -120,14 +120,19 @@ class Lookup(Protocol):
     def word(self, target: Target) -> str:
         """As the store would spell it, whether or not it has it."""
 
+    def occurs(self, word: str) -> bool: ...
+
     def headword(self, target: Target) -> Headword: ...
 
     def locate(
         self, target: Target | None, reference: Reference, needs_vector: bool = True
     ) -> Context: ...
 
-    def headword_at(self, target: Target, context: Context) -> Headword:
-        """The headword for a context, in which the target may be inflected."""
+    def headword_at(self, target: Target, context: Context, may_lack: bool = False) -> Headword:
+        """The headword for a context, in which the target may be inflected.
+
+        If the corpus `may_lack` the word, that is a warning and no error.
+        """
 
     def warn_if_untagged(self) -> None: ...
 

@@ -26,7 +26,7 @@ def only_target(statement: Statement) -> Target:
 
 
 def pose(
-    statement: Statement, target: Target, ranker: Ranker, lookup: Lookup
+    statement: Statement, target: Target, ranker: Ranker, lookup: Lookup, may_lack: bool = False
 ) -> tuple[Ranker, Question]:
     """The statement's headword and context, and the ranker that suits them."""
     if len(statement.contexts) > 1:
@@ -34,7 +34,7 @@ def pose(
     context = None
     if statement.contexts:
         context = lookup.locate(target, statement.contexts[0], ranker.needs_vector)
-    headword = lookup.headword_at(target, context) if context else lookup.headword(target)
+    headword = lookup.headword_at(target, context, may_lack) if context else lookup.headword(target)
     question = Question(headword, context if ranker.in_context else None)
     ranker = ranker.suited_to(question.context, lookup)
     if ranker.trained:
@@ -60,7 +60,8 @@ def _paraphrasing(statement: Statement, ranker: Ranker, lookup: Lookup) -> tuple
 def _pose_among(
     statement: Statement, target: Target, ranker: Ranker, lookup: Lookup
 ) -> tuple[Ranker, Question, Sample]:
-    ranker, question = pose(statement, target, ranker, lookup)
+    needs_lines = statement.where or statement.sense or not (lookup.can_fit and ranker.in_context)
+    ranker, question = pose(statement, target, ranker, lookup, may_lack=not needs_lines)
     if ranker.needs_contexts:
         where = user_sql.read(statement.where, lookup)
         sample = inventory.narrowed_sample(

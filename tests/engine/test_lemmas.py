@@ -57,7 +57,7 @@ def test_a_noun_typed_small_is_found_if_it_has_no_real_rival(german, ingested):
 
 def test_a_note_counts_the_lines_in_doubt(german):
     notes = german.execute("CONTEXTS LEMMA Schloß").notes
-    assert '1 of "schloß" (also schließen)' in notes[1]
+    assert '1 of "schloß" (also LEMMA schließen)' in notes[1]
     assert "--tagger de_core_news_sm" in notes[1]
     assert german.execute("CONTEXTS LEMMA Baum").notes == ["LEMMA baum: baum, bäume"]
 
@@ -80,7 +80,7 @@ def test_a_form_of_two_lemmas_counts_for_both(ingested):
     db = ingested(files={"a.txt": text})
     assert (lines(db, "live"), lines(db, "life")) == (["lives", "live"], ["lives", "Life", "life"])
     assert (lines(db, "found"), lines(db, "find")) == (["founded", "found"], ["found"])
-    assert '1 of "found" (also found)' in db.execute("CONTEXTS LEMMA find").notes[1]
+    assert '1 of "found" (also LEMMA found)' in db.execute("CONTEXTS LEMMA find").notes[1]
     assert db.query("CONTEXTS LEMMA live SHOW lemma")["lemma"].to_list() == ["live", "live"]
 
 

@@ -93,6 +93,11 @@ def test_similarity(shared_db):
     assert same > other
 
 
+def test_two_sentences_are_compared_without_their_word(shared_db):
+    asked = f'SIMILARITY coach IN "{BY_ROAD}" AND "{BY_TEAM}" WITH weights = cond, keep_target = '
+    assert shared_db.query(asked + "false").item() < shared_db.query(asked + "true").item() / 2
+
+
 def test_a_phrase_is_one_slot_with_a_lasting_id(db):
     lines = db.query('CONTEXTS "national interest"')
     first_words = db.query("SELECT context_id FROM contexts WHERE target = 'national' ORDER BY 1")

@@ -62,6 +62,13 @@ def test_one_name_merges_and_a_new_name_splits(db, kinds, label):
     }
 
 
+def test_capitals_rename_a_sense_but_make_no_second_one(db):
+    db.query('LABEL coach SENSE 1 AS "all"; LABEL coach SENSE 2 AS "All"')
+    assert db.query("SENSES coach")["name"].to_list() == ["all"]
+    db.query('LABEL coach SENSE "all" AS "ALL"')
+    assert db.query("SENSES coach")["name"].to_list() == ["ALL"]
+
+
 def test_a_labelled_line_keeps_its_label_against_all_evidence(db, kinds, label):
     odd, *others = kinds["boarded"]
     label(others, "vehicle")

@@ -115,12 +115,19 @@ def test_an_arbitrary_split_says_that_it_found_nothing(library):
     assert any("no word has changed" in note for note in result.notes)
 
 
+def test_overlapping_sides_and_misspelt_words_are_named(library):
+    notes = library.execute("CHANGES cell, shrap BETWEEN (year < 1920) AND (year >= 1900)").notes
+    assert "the groups overlap: both have 2 documents" in notes
+    assert "left out, as the corpus lacks them: shrap" in notes
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
         (f"CHANGES LEMMA cell {SIDES}", "takes single words"),
         (f"CHANGES cell {SIDES} WHERE before = ''", "sees only the metadata"),
         (f"CHANGES cell {SIDES} WITH unit = autor", 'no field "autor"'),
+        ("CHANGES BETWEEN (year < 1900) AND (year > 3000)", "no document is in this group"),
         (f"CHANGES cell {SIDES} TOP", "a whole number"),
         (f"CHANGES {SIDES} TOP", "a whole number"),
     ],

@@ -87,6 +87,11 @@ def test_a_centroid_weighs_as_much_as_its_members(db):
     assert_frame_equal(*asked)
 
 
+def test_with_no_sentence_centroids_give_the_word_s_mean(db):
+    db.train("clusters", k=2, words=["coach"])
+    assert_frame_equal(*(db.paraphrase("coach", using=u) for u in ("clusters", "corpus")))
+
+
 def test_a_shipped_store_has_centroids_and_no_vectors(db):
     db.train("clusters", k=2, words=["coach"], into="small")
     with parvec.connect("small") as small:

@@ -51,6 +51,18 @@ def neural(build, request):
         yield db
 
 
+def test_a_word_that_the_corpus_lacks_is_answered_by_the_model(neural):
+    sentence = "They lived in a huge house by the sea."
+    result = neural.execute(f'PARAPHRASE huge IN "{sentence}" TOP 5')
+    assert set(result.rows["word"]) & {"large", "big"}
+    assert any("rests on the model alone" in note for note in result.notes)
+    ranked = neural.query(f'RANK angry, big FOR huge IN "{sentence}"')
+    assert ranked["word"].to_list() == ["big", "angry"]
+    for needing_lines in ("PARAPHRASE huge", f'SENSES huge IN "{sentence}"'):
+        with pytest.raises(ParvecError, match="does not occur"):
+            neural.query(needing_lines)
+
+
 def reference(db, sentence, start):
     """Each word's probability at one piece of a sentence, from the whole model in float32."""
     import torch

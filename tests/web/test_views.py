@@ -184,6 +184,7 @@ def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
         ("/lines?q=coach&year.to=1+OR+true", "year takes a number"),
         ("/lines?q=coach&where=yeer>1", "year"),
         ("/line?id=999999999", "999999999"),
+        ("/groups?a.year.to=1899", "for group B too"),
         ("/nowhere", "there is no such page"),
     ],
 )
@@ -193,6 +194,12 @@ def test_empty_and_failing_pages_say_what_to_do(site, path, advice):
     assert advice in html.unescape(
         "".join(re.findall(r'(?s)class="(?:failure|empty)".*?</main', response.text))
     )
+
+
+@pytest.mark.parametrize(("typed", "pattern"), [("coa*", '"coa.*"'), ("“coach”", '"coach"')])
+def test_the_search_box_takes_stars_and_curly_quotes(site, typed, pattern):
+    found = site.client.get("/search", params={"q": typed}, follow_redirects=False)
+    assert found.headers["location"] == f"/lines?{urlencode({'matching': pattern})}"
 
 
 def test_downloads_have_all_the_rows(site, visit, asked):

@@ -1,5 +1,7 @@
 """The first page, and the search box."""
 
+import re
+
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from parvec import frontend
@@ -8,6 +10,8 @@ from parvec.web.visit import Visit
 
 _COMPLETIONS = 12
 _TO_TRY, _LABELLED = 12, 30
+_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
+_WILDCARD = re.compile(r"(?=.*\w)(?=.*\*)[\w*]+")  # pow*
 
 
 def home(visit: Visit) -> Response:
@@ -21,7 +25,9 @@ def home(visit: Visit) -> Response:
 
 def search(visit: Visit) -> Response:
     """The box takes a word, a phrase, a line's id or a pattern."""
-    typed = visit.text("q")
+    typed = visit.text("q").translate(_STRAIGHT_QUOTES)
+    if _WILDCARD.fullmatch(typed):
+        typed = f'"{typed.replace("*", ".*")}"'
     if not typed:
         found = "/"
     elif typed.startswith("#") and typed[1:].isdecimal():
