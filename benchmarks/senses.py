@@ -49,8 +49,8 @@ def _novels(bench):
 
 def _paraphrase_seconds(db, word, turn):
     """The sentence is one of the corpus's, but it is typed, so the model reads it anew."""
-    lines = db.query("CONTEXTS ? SORT abs(len(before || after) - 110), context_id", [word])
-    _, _, before, target, after = lines.row(turn)
+    lines = db.query("CONTEXTS ?", [word]).select("before", "target", "after").rows()
+    before, target, after = sorted(lines, key=lambda line: abs(len("".join(line)) - 110))[turn]
     return cpu_timed(db.query, "PARAPHRASE ? IN ?", [word, f"{before}[{target}]{after}"])[0]
 
 

@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from parvec.progress import Progress
     from parvec.result import Result
     from parvec.session import Session, connect
+    from parvec.version import __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "Fillers",
     "Interrupted",
@@ -32,6 +32,7 @@ _MODULES = {
     "progress": ("Progress",),
     "result": ("Result",),
     "session": ("Session", "connect"),
+    "version": ("__version__",),
 }
 
 

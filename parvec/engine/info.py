@@ -67,7 +67,7 @@ def describe_settings(database: Database) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "setting": list(SETTINGS),
-            "default": [str(value).lower() for value in defaults],
+            "default": [str(v).lower() if isinstance(v, bool) else str(v) for v in defaults],
             "meaning": [definition.meaning for definition in SETTINGS.values()],
         }
     )

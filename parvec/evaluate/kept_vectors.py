@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from parvec import __version__
 from parvec.errors import ParvecError
 from parvec.models.cache import cache_folder
 from parvec.schema.tables import BY_TARGET, EXCERPTS
 from parvec.store.files import sha256
 from parvec.store.manifest import DATA, MANIFEST, read_manifest
 from parvec.store.writer import writing
+from parvec.version import __version__
 
 
 @contextmanager

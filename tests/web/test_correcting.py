@@ -132,10 +132,13 @@ def test_the_place_and_the_ticks_outlast_back_and_the_place_a_label(own, patienc
     top = page.evaluate("scrollY")
     follow(page, page.locator("td.target a").nth(25))
     page.go_back()
-    page.get_by_label("Move 1 line to").fill("stage coach")
+    expect(page.get_by_label("Move 1 line to")).to_be_visible()
+    arrived(page)
     assert page.evaluate("scrollY") == top > 0
+    page.get_by_label("Move 1 line to").fill("stage coach")
     for button, said in ((move, "Saved"), (page.get_by_text("Undo this"), "Undone")):
-        button.click()
+        top = page.evaluate("scrollY")
+        button.dispatch_event("click")  # Playwright's own click may scroll first
         expect(page.locator(".notice")).to_contain_text(f"{said}: 1 line")
         arrived(page)
         assert page.evaluate("scrollY") == top
