@@ -14,17 +14,14 @@ FROM _C_u LEFT JOIN _equation_2('_s_c', '_s_u', '_C_u') USING (_context);
 COMMENT ON MACRO TABLE similar_contexts IS 'Equation 2: how like a vector each stored context of a word is. Example: FROM similar_contexts(''power'', slot(''the power to tax'', ''power''))';
 
 -- The cosine of `_one` and `_other` for each of a table of pairs, which name `_query` vectors. A pair
--- has no row unless both are there.
+-- has no row unless both are there. With an inner join, DuckDB would first pair all the vectors by filler.
 CREATE OR REPLACE TEMP MACRO _pair_cosines(_pairs_table, _query_vectors_table) AS TABLE
 WITH _unit AS MATERIALIZED (FROM _units(_query_vectors_table)),
 _there AS (SELECT DISTINCT _query FROM _unit)
-SELECT _one, _other, coalesce(_dot, 0) AS score
-FROM query_table(_pairs_table) LEFT JOIN (
-    SELECT _one, _other, sum(a._weight * b._weight) AS _dot
-    FROM query_table(_pairs_table) JOIN _unit a ON a._query = _one JOIN _unit b ON b._query = _other AND b._filler = a._filler
-    GROUP BY _one, _other
-) USING (_one, _other)
-WHERE _one IN (FROM _there) AND _other IN (FROM _there);
+SELECT _one, _other, coalesce(sum(a._weight * b._weight), 0) AS score
+FROM query_table(_pairs_table) JOIN _unit a ON a._query = _one
+LEFT JOIN _unit b ON b._query = _other AND b._filler = a._filler
+WHERE _other IN (FROM _there) GROUP BY _one, _other;
 
 CREATE OR REPLACE TEMP MACRO _cosine_of_two(_query_vectors_table) AS TABLE
 WITH _pair AS (SELECT 0 AS _one, 1 AS _other) SELECT score FROM _pair_cosines('_pair', _query_vectors_table);
