@@ -24,7 +24,7 @@ class Listener:
 
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
-_noting: ContextVar[bool] = ContextVar("noting", default=True)
+_dropped: ContextVar[tuple[int, ...]] = ContextVar("dropped levels", default=())
 
 
 def current_listener() -> Listener | None:
@@ -41,18 +41,18 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def without_notes() -> Iterator[None]:
-    """For questions that parvec asks itself. Warnings and progress still pass."""
-    token = _noting.set(False)
+def without_notes(or_warnings: bool = False) -> Iterator[None]:
+    """For questions that parvec asks itself. Progress still passes."""
+    token = _dropped.set((logging.INFO, logging.WARNING) if or_warnings else (logging.INFO,))
     try:
         yield
     finally:
-        _noting.reset(token)
+        _dropped.reset(token)
 
 
 class _Log(logging.LoggerAdapter[logging.Logger]):
     def log(self, level: int, msg: object, *args: object, **kwargs: Any) -> None:
-        if level == logging.INFO and not _noting.get():
+        if level in _dropped.get():
             return
         if level >= logging.INFO and (listener := current_listener()):
             listener.notes.append(str(msg) % args if args else str(msg))

@@ -11,7 +11,7 @@ from parvec.errors import UsageError
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.evaluate.uses import read_graded_change, read_uses
 from parvec.evaluate.uses_store import store_of_uses
-from parvec.progress import Progress
+from parvec.progress import Progress, without_notes
 from parvec.query.settings import as_settings
 from parvec.query.syntax import Statement, Target, Typed
 
@@ -37,6 +37,7 @@ def run_change(run: Evaluation) -> Measures:
     with (
         store_of_uses(run.engine, uses) as store,
         Progress("Comparing periods", len(store.targets)) as progress,
+        without_notes(or_warnings=True),  # the summary counts the words with too few lines
     ):
         for word, target in store.targets.items():
             later = later_period(store.engine, target, settings)

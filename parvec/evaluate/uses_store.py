@@ -43,7 +43,8 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
     with TemporaryDirectory(prefix="parvec-") as name, without_notes():
         with writing(Path(name), create=True) as writer:
             _copy_model(engine.database, writer)
-            _add_uses(writer, uses, tags)
+            with without_notes(or_warnings=True):  # they would be of fields that we made
+                _add_uses(writer, uses, tags)
         is_slow = kind_of(engine.database.manifest).sees_word
         own = Engine(Path(name), engine.device)
         with closing(own.database), keeping_vectors(Path(name)) if is_slow else nullcontext():

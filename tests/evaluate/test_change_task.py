@@ -34,8 +34,9 @@ def dwug():
     return "set"
 
 
-def test_change_is_scored_against_peoples(shared_db, dwug):
+def test_change_is_scored_against_peoples(shared_db, dwug, caplog):
     found = dict(shared_db.evaluate("change", dwug, answers="a.csv").rows())
+    assert not [record for record in caplog.records if record.levelname == "WARNING"]
     answers = pl.read_csv("a.csv")
     assert dict(answers["word", "changed"].rows()) == {"bus": False, "coach": False, "mouse": True}
     assert found["spearman"] == pytest.approx(
