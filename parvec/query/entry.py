@@ -78,9 +78,15 @@ def _sources(show: list[Typed], lookup: Lookup) -> Sql:
         user_sql.field_named(name.removeprefix(f"{user_sql.DOCUMENT}."), span, lookup)
         for name, span in show
     ]
-    usual = ["author", "title" if "title" in known else "source", *_dates(lookup)]
-    cited = [column(name) for name in fields or usual if name in known]
+    usual = ["author", "title", *_dates(lookup)]
+    cited: list[Sql] = [column(name) for name in fields or usual if name in known]
+    file = call(
+        "parse_filename", column("source")
+    )  # an entry is handed on, and its folders are not
+    if not fields and "title" not in known:
+        cited.insert(int("author" in known), file.copy())
     return fill(
-        "SELECT document_id, coalesce(nullif(:cited, ''), source) AS _source FROM documents",
+        "SELECT document_id, coalesce(nullif(:cited, ''), :file) AS _source FROM documents",
+        file=file,
         cited=call("concat_ws", ", ", *cited),
     )

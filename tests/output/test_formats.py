@@ -208,3 +208,10 @@ def test_an_entry_s_chart_names_every_bucket(shared_db):
     page = Path("a.html").read_text(encoding="utf-8")
     assert len(buckets) > 30
     assert all(f">{bucket}</text>" in page for bucket in buckets)
+
+
+def test_an_entry_cites_a_file_without_its_folders(shared_db):
+    path = Path(shared_db.query("SELECT DISTINCT source FROM documents").item())
+    (example,) = shared_db.query("ENTRY coach TOP 1")["examples"][0]
+    assert path.is_absolute()
+    assert example["source"].startswith(f"{path.name}, ")
