@@ -56,8 +56,7 @@ def pose_all(
     `skip_bad` is None where the user has no such option.
     """
     resolver = ItemResolver(engine.database, engine.memo, engine.calls, engine.stock, engine.senses)
-    if not engine.database.manifest.rows("words"):
-        raise ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
+    engine.database.manifest.require_text()
     if ranker.trained:
         resolver.require_trained(ranker.trained)
     rankings, faults = {}, []

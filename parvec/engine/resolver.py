@@ -162,8 +162,7 @@ class Resolver:
             raise self._lacks(word, span)
 
     def _lacks(self, word: str, span: Span | None) -> ParvecError:
-        if not self._database.manifest.rows("words"):
-            return ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
+        self._database.manifest.require_text()
         self._database.load(*TEXT)
         if " " not in word and (forms := [f for f in self._forms(word) if f != word]):
             hint: str | None = f"it has {', '.join(forms[:5])}: try LEMMA {word}"

@@ -46,6 +46,7 @@ def kind_named(name: str) -> type[ModelKind]:
 
 def kind_of(manifest: Manifest, device: str | None = None) -> ModelKind:
     if manifest.model is None:
+        manifest.require_text()
         raise ParvecError(
             "the store has no language model yet",
             "run `parvec ingest` with a corpus; if an ingest was stopped, run it again",

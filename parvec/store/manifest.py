@@ -104,6 +104,10 @@ class Manifest:
     def rows(self, table: str) -> int:
         return sum(file.rows for file in self.of(table))
 
+    def require_text(self) -> None:
+        if not self.rows("words"):
+            raise ParvecError("the store has no text yet", "run `parvec ingest` with a corpus")
+
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=1, ensure_ascii=False) + "\n"
 

@@ -152,6 +152,20 @@ def test_a_session_works_from_several_threads(shared_db):
             assert_frame_equal(found, wanted, check_row_order=False)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "PARAPHRASE coach",
+        'PARAPHRASE coach IN "the coach left"',
+        "SENSES coach",
+        "CHANGE coach BY year",
+    ],
+)
+def test_an_empty_store_says_that_it_has_no_text(statement):
+    with parvec.connect("s", create=True) as db, pytest.raises(ParvecError, match="no text yet"):
+        db.query(statement)
+
+
 def test_the_library_prints_nothing_and_raises_only_its_own_error(corpus_file, capfd):
     with parvec.connect("s", create=True) as db:
         with pytest.raises(ParvecError, match="no text yet"):
