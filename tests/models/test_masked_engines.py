@@ -275,7 +275,7 @@ def test_a_gated_model_says_to_log_in(ingested, monkeypatch):
     def gated(*arguments, **options):
         raise GatedRepoError.__new__(GatedRepoError)
 
-    monkeypatch.setattr("huggingface_hub.snapshot_download", gated)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", gated)
     with pytest.raises(ParvecError, match="hf auth login"):
         ingested(files={"a.txt": TEXT}, lm="some/model")
 

@@ -27,7 +27,7 @@ def locate(name: str, revision: str | None) -> tuple[Path, str]:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download, snapshot_download
     from huggingface_hub.errors import GatedRepoError
 
     small = ["*.json", "*.txt", "*.model"]
@@ -38,12 +38,17 @@ def _download(name: str, revision: str | None) -> Path:
         for w in ("*.safetensors", "pytorch_model*.bin")
     ]
     reason = "it has no weights"
+    commit = revision
     for local, weights in attempts:
         try:
+            # The commit of the configuration holds for all other files, as in transformers.
+            commit = (
+                commit or Path(hf_hub_download(name, "config.json", etag_timeout=10)).parent.name
+            )
             folder = Path(
                 snapshot_download(
                     name,
-                    revision=revision,
+                    revision=commit,
                     allow_patterns=[*small, weights],
                     ignore_patterns=["*/*"],
                     local_files_only=local,
