@@ -79,8 +79,8 @@ def shared_db(built, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def trained(built, tmp_path_factory):
-    """One open session with every kind of trained model; its embeddings are random."""
+def trained_store(built, tmp_path_factory):
+    """A store with every kind of trained model; its embeddings are random."""
     folder = tmp_path_factory.mktemp("trained")
     with parvec.connect(shutil.copytree(built, folder / "s")) as session:
         for kind in ("nmf", "lda", "lsa"):
@@ -93,6 +93,14 @@ def trained(built, tmp_path_factory):
         )
         (folder / "vectors.txt").write_text("\n".join(lines), encoding="utf-8")
         session.train("cbow", word2vec=folder / "vectors.txt")
+    return folder / "s"
+
+
+@pytest.fixture(scope="module")
+def trained(trained_store, tmp_path_factory):
+    """One open session on a copy, so that no file's tests see the vectors of another's."""
+    copy = shutil.copytree(trained_store, tmp_path_factory.mktemp("asked") / "s")
+    with parvec.connect(copy) as session:
         yield session
 
 
