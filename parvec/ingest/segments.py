@@ -146,7 +146,7 @@ def _sentences(passages: pl.DataFrame, language: str) -> pl.DataFrame:
 def _tokens(sentences: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
     """A row a token, whether the input marked it or the tokeniser finds it."""
     marked = sentences["tokens"].is_not_null()
-    untagged = pl.lit(None, pl.String)
+    untagged = pl.lit(None)  # without a type, a column of these takes no room
     plain = sentences.select(pl.when(marked).then(pl.lit("")).otherwise("text")).to_series()
     tokens = tokenizer.split_all(plain).with_columns(lemma=untagged, pos=untagged)
     if marked.any():
@@ -155,7 +155,8 @@ def _tokens(sentences: pl.DataFrame, tokenizer: Tokenizer) -> pl.DataFrame:
         lemmas = {lemma: tokenizer.lemma(lemma) for lemma in own["lemma"].drop_nulls().unique()}
         own = own.with_columns(pl.col("lemma").replace(lemmas)).select(tokens.columns)
         between = _between(own, sentences["text"], marked, tokenizer)
-        tokens = pl.concat([tokens, own, between.with_columns(lemma=untagged, pos=untagged)])
+        between = between.with_columns(lemma=untagged, pos=untagged)
+        tokens = pl.concat([tokens, own, between], how="vertical_relaxed")
         tokens = tokens.sort("sentence", "start", maintain_order=True)
     return tokens.cast({"start": pl.Int32, "end": pl.Int32}).rechunk()
 

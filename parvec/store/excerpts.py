@@ -54,7 +54,9 @@ def _with_spans(sentences: pa.Table, starts: pa.Array, ends: pa.Array) -> pa.Tab
 def _blocks(sentences: pa.Table) -> Iterator[bytes]:
     for start in range(0, len(sentences), _AT_ONCE):
         written = io.BytesIO()
-        pl.DataFrame(sentences.slice(start, _AT_ONCE)).write_ndjson(written)
+        # Given a slice, polars would convert the words of the whole table each time.
+        rows = np.arange(start, min(start + _AT_ONCE, len(sentences)))
+        pl.DataFrame(sentences.take(rows)).write_ndjson(written)
         lines = written.getvalue().splitlines()
         for first in range(0, len(lines), _BLOCK):
             yield b"\n".join(lines[first : first + _BLOCK])
