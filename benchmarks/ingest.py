@@ -33,7 +33,9 @@ def stages(bench):
     )
     bench.fresh("staged")
     for name, stage in large.items():
-        before = small[name]
+        if not (before := small.get(name)):  # such as joining words, where none is broken
+            yield f"{name}: {stage['seconds']:.1f} s and {stage['memory'] / 1e9:.2f} GB, in the larger only"
+            continue
         yield (
             f"{name}: {before['seconds']:.1f} s and {stage['seconds']:.1f} s, "
             f"{stage['seconds'] / before['seconds']:.1f} times; {before['memory'] / 1e9:.2f} GB and "

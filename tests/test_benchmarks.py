@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from benchmarks import ingest
 from benchmarks.bench import Bench, all_benchmarks, cpu_timed, run
 from tests import toy_data
 
@@ -37,6 +38,15 @@ def test_only_the_comparison_is_skipped_without_a_peer(tmp_path):
     given, lacking = (Bench(tmp_path, tmp_path, {"release_1": peer}) for peer in ("2", None))
     assert list(given.report(compare)) == ["ours 1", "theirs 2"]
     assert list(lacking.report(compare)) == ["ours 1", "skipped: the comparison needs --release-1"]
+
+
+def test_a_stage_that_the_smaller_ingest_skips_is_reported(tmp_path, monkeypatch):
+    stage = {"seconds": 2, "cpu": 2, "memory": 10**9}
+    runs = iter([{"All": stage}, {"Joining": stage, "All": stage}])
+    monkeypatch.setattr(ingest, "measure", lambda *arguments: next(runs))
+    joining, whole = ingest.stages(Bench(tmp_path, tmp_path, peers={}))
+    assert joining == "Joining: 2.0 s and 1.00 GB, in the larger only"
+    assert whole.startswith("All: 2.0 s and 2.0 s, 1.0 times")
 
 
 def test_cpu_seconds_include_those_of_a_program():
