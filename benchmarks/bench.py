@@ -70,7 +70,7 @@ class Bench:
         """A lazy store that is kept for later runs; by default, of all the Wikipedia files."""
         db = parvec.connect(self.work / name, create=True)
         if dict(db.info().rows())["model"].startswith("none"):
-            db.ingest(paths or self.wikipedia, lazy=True, **options)
+            db.ingest(paths or self.wikipedia, lazy=True, **{"lm": "ngram"} | options)
         return db
 
     def masked_store(self):

@@ -28,7 +28,9 @@ def _tenth(bench):
 def stages(bench):
     """each stage of ingest at 6.4M and 64M words, with 10 contexts a word"""
     small, large = (
-        measure("ingest", *paths, "--store", bench.fresh("staged"), "--contexts", 10)
+        measure(
+            "ingest", *paths, "--store", bench.fresh("staged"), "--lm", "ngram", "--contexts", 10
+        )
         for paths in (_tenth(bench), bench.wikipedia)
     )
     bench.fresh("staged")
@@ -46,7 +48,16 @@ def stages(bench):
 @benchmark
 def small_memory(bench):
     """the larger of those ingests with --memory 1GB"""
-    options = ("--store", bench.fresh("staged"), "--contexts", 10, "--memory", "1GB")
+    options = (
+        "--store",
+        bench.fresh("staged"),
+        "--lm",
+        "ngram",
+        "--contexts",
+        10,
+        "--memory",
+        "1GB",
+    )
     for name, stage in measure("ingest", *bench.wikipedia, *options).items():
         yield f"{name}: {stage['seconds']:.1f} s, {stage['memory'] / 1e9:.2f} GB"
     bench.fresh("staged")
@@ -83,12 +94,14 @@ def _add_one(bench, release, memory):
     for size, store in zip(sizes, stores, strict=True):
         if not store.exists():
             records = _write_records(bench.work / "records.jsonl", sentences, range(size))
-            _ingest(release, records, "--store", store, "--lazy")
+            _ingest(release, records, "--store", store, "--lazy", "--lm", "ngram")
 
     def add_to(store):
         skipped = shutil.ignore_patterns("*.lock")
         copy = shutil.copytree(store, bench.fresh("added"), ignore=skipped, copy_function=os.link)
-        return _ingest(release, record, "--store", copy, "--lazy", "--memory", memory)
+        return _ingest(
+            release, record, "--store", copy, "--lazy", "--lm", "ngram", "--memory", memory
+        )
 
     rounds = [[add_to(store) for store in stores] for _ in range(bench.size(5, 1))]
     small, large = np.median(rounds, axis=0)
@@ -115,5 +128,7 @@ def wide_table(bench):
         for row, text in enumerate(_short_sentences(bench, rows)):
             table.writerow([text, *(f"{'w' * (f % 2)}{row * f}" for f in range(fields))])
     store = bench.fresh("wide")
-    cpu, _, memory = _ingest(None, path, "--store", store, "--lazy", "--memory", "500MB")
+    cpu, _, memory = _ingest(
+        None, path, "--store", store, "--lazy", "--lm", "ngram", "--memory", "500MB"
+    )
     yield f"{cpu:.1f} CPU seconds, {memory / 1e6:.0f} MB"

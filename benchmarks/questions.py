@@ -51,7 +51,7 @@ def questions(bench):
     items = bench.data / "benchmarks/ls07/lst_trial.preprocessed"
     builder = (peer or _TODAY, "-m", "parvec")  # release 1 cannot open a store that we wrote to
     if not folder.exists():
-        _python(*builder, "ingest", *bench.wikipedia, "--lazy", "--store", folder)
+        _python(*builder, "ingest", *bench.wikipedia, "--lazy", "--lm", "ngram", "--store", folder)
     if not bench.toy:
         (bench.work / "words.txt").write_text("power\ncoach")
         deep = ("--contexts", 20_000, "--words", bench.work / "words.txt")

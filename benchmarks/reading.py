@@ -30,7 +30,7 @@ class Clock(logging.Handler):
 
 logging.getLogger("parvec").addHandler(Clock())
 logging.getLogger("parvec").setLevel(logging.DEBUG)
-parvec.connect(sys.argv[2], create=True).ingest(sys.argv[1], lazy=True, workers=1)
+parvec.connect(sys.argv[2], create=True).ingest(sys.argv[1], lm="ngram", lazy=True, workers=1)
 """
 _WIDTH = 70
 

@@ -124,7 +124,7 @@ def changes(bench):
                 record["text"] = pattern.sub(lambda word: swaps[word[0].lower()], record["text"])
             file.write(json.dumps(record | {"coin": chance.random() < 0.5}) + "\n")
     with parvec.connect(bench.fresh("swapped"), create=True) as db:
-        db.ingest(path, lazy=True)
+        db.ingest(path, lm="ngram", lazy=True)
         for sides in (
             "(year >= 1950 AND NOT swapped) AND (swapped)",
             "(year < 1950) AND (swapped)",

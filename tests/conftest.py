@@ -55,7 +55,7 @@ def built(tmp_path_factory, corpus_file):
     """A whole store of the made-up corpus. Tests work on copies of it."""
     folder = tmp_path_factory.mktemp("built") / "store"
     with parvec.connect(folder, create=True) as session:
-        session.ingest(corpus_file, contexts=150, fillers=20)
+        session.ingest(corpus_file, lm="ngram", contexts=150, fillers=20)
     return folder
 
 
@@ -106,14 +106,15 @@ def trained(trained_store, tmp_path_factory):
 
 @pytest.fixture
 def ingested(tmp_path):
-    """Makes a new store of some files, given as name=content or as paths."""
+    """Makes a new store of some files, given as name=content or as paths; by default, of n-grams."""
     sessions = []
 
     def make(*paths, files=None, **options):
         for name, content in (files or {}).items():
             Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
         sessions.append(parvec.connect(tmp_path / f"store{len(sessions)}", create=True))
-        sessions[-1].ingest([*paths, *(files or {})], **{"lazy": "words" not in options} | options)
+        quick = {"lm": "ngram", "lazy": "words" not in options}
+        sessions[-1].ingest([*paths, *(files or {})], **quick | options)
         return sessions[-1]
 
     yield make

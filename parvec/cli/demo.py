@@ -27,7 +27,7 @@ STATEMENTS = (
 @click.option(
     "--lm",
     metavar="MODEL",
-    help="A model, as for ingest. FacebookAI/roberta-base answers best, and is a download of 500 MB.",
+    help="A model, as for ingest. [default: FacebookAI/roberta-base]",
 )
 @click.pass_context
 def demo(context: click.Context, store: str | None, lm: str | None) -> None:

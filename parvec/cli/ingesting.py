@@ -25,13 +25,14 @@ _on = click.option(
 @click.option(
     "--lm",
     metavar="MODEL",
-    help="An ARPA file, a KenLM binary, or a masked model's name or folder. [default: ngram, a model of the corpus]",
+    help="A masked model's name or folder; ngram, for a model of the corpus that needs no download; "
+    "an ARPA file; or a KenLM binary. [default: roberta-base for English, else xlm-roberta-base]",
 )
 @click.option(
     "--contexts",
     type=COUNT,
     metavar="N",
-    help="The most vectors a word gets. [default: 2000; 50 with a masked model]",
+    help="The most vectors a word gets. [default: 50; 2000 with an n-gram model]",
 )
 @click.option("--words", metavar="FILE", help="Compute ahead only the vectors of these words.")
 @click.option(
@@ -43,13 +44,13 @@ _on = click.option(
     "--fillers", type=COUNT, metavar="N", help="The length of a stored vector. [default: 100]"
 )
 @click.option(
-    "--order", type=COUNT, metavar="N", help="The order of the n-gram model. [default: 5]"
+    "--order", type=COUNT, metavar="N", help="Use an n-gram model of this order. [default: 5]"
 )
 @click.option(
     "--min-count",
     type=COUNT,
     metavar="N",
-    help="Rarer words become one class. [default: by the corpus's size]",
+    help="Use an n-gram model, in which rarer words become one class. [default: by the corpus's size]",
 )
 @click.option(
     "--retrain", is_flag=True, help="Rebuild the model and the vectors from all stored text."

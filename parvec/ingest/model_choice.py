@@ -1,13 +1,16 @@
 """The model that an ingest's options ask for, settled against the one that the store has."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from parvec.errors import ParvecError, UsageError
 from parvec.ingest.options import IngestOptions
 from parvec.models.corpus import usual_min_count
-from parvec.models.kind import ModelKind
-from parvec.models.registry import DEFAULT_MODEL, kind_named, kind_of, named_model
+from parvec.models.kind import ModelKind, masked_model_for
+from parvec.models.masked.kind import Masked
+from parvec.models.ngram.kinds import Estimated
+from parvec.models.registry import kind_named, kind_of, named_model
 from parvec.store.manifest import Manifest, Model
 
 _MODEL_OPTIONS = ("order", "min_count")
@@ -20,12 +23,12 @@ def settle_model(manifest: Manifest, options: IngestOptions) -> tuple[ModelKind,
         raise ParvecError(
             "this store holds imported vectors, so it cannot take text", "make a new store"
         )
-    wanted = named_model(options.lm or DEFAULT_MODEL) if options.lm or not held else held
+    given = {name: value for name in _MODEL_OPTIONS if (value := getattr(options, name))}
+    wanted = named_model(options.lm) if options.lm else _implied(manifest, given)
     if held and wanted.kind == held.kind:
         same = wanted.revision == held.revision if wanted.revision else wanted.name == held.name
         wanted = held if same else wanted
     kind = kind_named(wanted.kind)
-    given = {name: value for name in _MODEL_OPTIONS if (value := getattr(options, name))}
     for name in given.keys() - kind.options:
         raise UsageError(f"--{name.replace('_', '-')} does not apply to a model given with --lm")
     usual: dict[str, Any] = {
@@ -37,11 +40,25 @@ def settle_model(manifest: Manifest, options: IngestOptions) -> tuple[ModelKind,
             raise UsageError("--engine applies only to a masked model")
         wanted = replace(wanted, details=wanted.details | {"engine": options.engine})
     if held and not options.retrain:
+        if given and not options.lm and wanted.kind != held.kind:
+            raise ParvecError(
+                "--order and --min-count are for an n-gram model of the corpus, which this store has not",
+                "leave them out, or add --retrain to give the store such a model",
+            )
         _refuse_change(held, wanted)
         return kind_of(manifest, options.device), False
     settled = kind(wanted, options.device)
     settled.check(options.lm)
     return settled, True
+
+
+def _implied(manifest: Manifest, given: Mapping[str, int]) -> Model:
+    """The model that is meant where none is named."""
+    if manifest.model and given.keys() <= kind_of(manifest).options.keys():
+        return manifest.model
+    if given:
+        return Estimated.record()
+    return Masked.record(masked_model_for(manifest.text.language))
 
 
 def _refuse_change(held: Model, wanted: Model) -> None:

@@ -13,7 +13,6 @@ from parvec.models.protocol import LanguageModel
 from parvec.store.manifest import Manifest, Model
 
 ENTRY_POINTS = "parvec.models"
-DEFAULT_MODEL = Estimated.name
 # Each recognises more names than the one before it.
 _OURS: tuple[type[ModelKind], ...] = (Imported, Estimated, Kenlm, Arpa, Masked)
 
@@ -56,7 +55,7 @@ def kind_of(manifest: Manifest, device: str | None = None) -> ModelKind:
 
 def named_model(given: str) -> Model:
     """What `--lm` names. Other packages' kinds are asked first, since ours take almost any name."""
-    for kind in _OURS if given == DEFAULT_MODEL else (*_added(), *_OURS):
+    for kind in _OURS if given == Estimated.name else (*_added(), *_OURS):
         if model := kind.recognise(given):
             return model
     raise ParvecError(f"{given}: no such file or folder")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import pairwise
 
-from parvec.errors import require
 from parvec.progress import counted, log
 from parvec.text.documents import Document, ReadOptions
 from parvec.text.files import Source
@@ -40,7 +39,8 @@ def read_pdf(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 
 def _pages(source: Source) -> list[Page]:
-    pdfium = require("pypdfium2", "documents", f"{source.name}: a PDF")
+    import pypdfium2 as pdfium
+
     with source.binary() as stream:
         content = stream.read()
     pages = []

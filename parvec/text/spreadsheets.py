@@ -6,7 +6,6 @@ from datetime import date, datetime, time
 from itertools import islice
 from typing import Any
 
-from parvec.errors import require
 from parvec.progress import log
 from parvec.text.archives import checked_content
 from parvec.text.documents import number_or_text
@@ -89,7 +88,8 @@ def _sheets(source: Source) -> Iterator[tuple[str, list[tuple[int, list[Any]]]]]
 
 def _worksheets(source: Source) -> list[Any]:
     """All at once, so that damage in a late sheet is known before any row is taken."""
-    calamine = require("python_calamine", "documents", f"{source.name}: a workbook")
+    import python_calamine as calamine
+
     content = checked_content(source)
     try:
         workbook = calamine.load_workbook(content)

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from parvec.errors import require
 from parvec.progress import log
 from parvec.text import html
 from parvec.text.archives import checked_content
@@ -36,7 +35,8 @@ _LEFT_OUT = [
 
 
 def read_word(source: Source, options: ReadOptions) -> Iterator[Document]:
-    mammoth = require("mammoth", "documents", f"{source.name}: a Word file")
+    import mammoth
+
     content = checked_content(source)
     try:
         with zipfile.ZipFile(content) as file:

@@ -14,7 +14,7 @@ PARVEC = [sys.executable, "-m", "parvec"]
 
 
 def test_from_a_text_file_to_a_paraphrase(cli, corpus_file):
-    ingest = cli("ingest", corpus_file, "--contexts", 30)
+    ingest = cli("ingest", corpus_file, "--lm", "ngram", "--contexts", 30)
     assert (ingest.status, ingest.out) == (0, "")
     assert "contexts, in about" in ingest.err
     assert "--lm FacebookAI/roberta-base" in ingest.err
@@ -64,7 +64,10 @@ def test_a_script_prints_each_result_and_stops_at_its_first_error(store, cli):
 
 def test_standard_input_and_the_stores_variable(cli, monkeypatch):
     monkeypatch.setenv("PARVEC_STORE", "elsewhere")
-    for text, command in [(b"A coach left.", ["ingest", "-"]), (b"FROM sentences", ["repl"])]:
+    for text, command in [
+        (b"A coach left.", ["ingest", "-", "--lm", "ngram"]),
+        (b"FROM sentences", ["repl"]),
+    ]:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text)))
         result = cli(*command)
     assert "A coach left." in result.out

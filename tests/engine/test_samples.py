@@ -29,7 +29,7 @@ STATEMENTS = [
 def sparse_store(tmp_path_factory, corpus_file):
     folder = tmp_path_factory.mktemp("sparse") / "store"
     with parvec.connect(folder, create=True) as session:
-        session.ingest(corpus_file, contexts=10, fillers=20, lazy=True)
+        session.ingest(corpus_file, lm="ngram", contexts=10, fillers=20, lazy=True)
     return folder
 
 

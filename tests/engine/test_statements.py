@@ -170,7 +170,7 @@ def test_the_library_prints_nothing_and_raises_only_its_own_error(corpus_file, c
     with parvec.connect("s", create=True) as db:
         with pytest.raises(ParvecError, match="no text yet"):
             db.paraphrase("coach")
-        db.ingest(corpus_file, lazy=True)
+        db.ingest(corpus_file, lm="ngram", lazy=True)
         db.paraphrase("coach", BY_ROAD)
         for wrong in (
             "SELECT 'x'::INT",

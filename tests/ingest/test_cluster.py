@@ -76,7 +76,14 @@ main()
 
 def test_a_scheduler_that_dies(cluster, corpus_file):
     client, (scheduler, *_) = cluster
-    arguments = ["ingest", corpus_file, "--scheduler", client.scheduler.address, str(scheduler.pid)]
+    arguments = [
+        "ingest",
+        corpus_file,
+        "--lm=ngram",
+        "--scheduler",
+        client.scheduler.address,
+        str(scheduler.pid),
+    ]
     client.close()
     command = [sys.executable, "-c", LOSE_THE_SCHEDULER, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)

@@ -135,7 +135,7 @@ def test_a_folder_with_its_own_table(cli):
     Path("texts").mkdir()
     Path("texts/a.txt").write_text("The coach left.")
     Path("texts/about.csv").write_text("file,score\na.txt,5\n")
-    assert "--metadata" in cli("ingest", "texts").err
+    assert "--metadata" in cli("ingest", "texts", "--lm", "ngram").err
     result = cli("ingest", "texts", "--metadata", "texts/about.csv", "--lazy", "--order", 1)
     assert "document.score reaches the field" in result.err
     assert "nothing to add" in cli("ingest", "texts/a.txt", "--lazy").err

@@ -13,8 +13,7 @@ from parvec import ParvecError
 LABELS = "SELECT context_id, headword, name, by_rule, gloss FROM labels ORDER BY ALL"
 
 
-def test_an_export_restores_every_label(db, store, sensed, kinds, label, cli, extra):
-    extra("python_calamine")
+def test_an_export_restores_every_label(db, store, sensed, kinds, label, cli):
     awkward = ["=1+1", "-ing", "007", "1.10", 'a "b", c; d', "Zürich", "NULL", "true"]
     for line, name in zip(kinds["left"], awkward, strict=False):
         label([line], name, gloss=f"{name} glossed")
@@ -88,8 +87,7 @@ def test_ids_as_people_write_them(db, kinds):
     assert db.query("FROM labels")["context_id"].to_list() == [a, b, c]
 
 
-def test_a_bad_table_changes_nothing(db, kinds, label, extra):
-    extra("python_calamine")
+def test_a_bad_table_changes_nothing(db, kinds, label):
     a, b = kinds["left"][:2]
     label([a], "kept")
     for text, reason in {

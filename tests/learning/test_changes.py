@@ -45,7 +45,7 @@ def library(tmp_path_factory):
     folder = tmp_path_factory.mktemp("novels")
     (folder / "n.jsonl").write_text("\n".join(map(json.dumps, novels())))
     with parvec.connect(folder / "store", create=True) as session:
-        session.ingest(folder / "n.jsonl", lazy=True, contexts=50, fillers=10)
+        session.ingest(folder / "n.jsonl", lm="ngram", lazy=True, contexts=50, fillers=10)
         yield session
 
 

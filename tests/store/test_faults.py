@@ -220,12 +220,13 @@ def vector_files(folder):
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_real_kill_loses_no_finished_work(db, tmp_path, stop, status):
-    folder, options = tmp_path / "s", {"contexts": 150, "fillers": 20}
+    folder, options = tmp_path / "s", {"lm": "ngram", "contexts": 150, "fillers": 20}
     command = [
         "ingest",
         corpus.write(tmp_path / "c.jsonl"),
         "--store",
         folder,
+        "--lm=ngram",
         "--contexts",
         "150",
         "--fillers",

@@ -184,7 +184,7 @@ def test_odd_paths(name, tmp_path, monkeypatch, store):
     shutil.copytree(store, "s1")  # what s[1] matches as a pattern
     Path("a [1].txt").write_text("The coach left. The bus left.")
     with parvec.connect(name, create=True) as db:
-        db.ingest("a [1].txt", lazy=True)
+        db.ingest("a [1].txt", lm="ngram", lazy=True)
         assert db.paraphrase("coach", top=1)["word"].item() == "bus"
         assert db.query("FROM documents").columns == ["document_id", "source"]
         assert db.check().is_empty()

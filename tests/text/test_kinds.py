@@ -230,8 +230,7 @@ def test_a_quote_does_not_swallow_rows_in_silence(caplog):
     assert "a.csv, line 2: a quote opens a cell" in caplog.text
 
 
-def test_a_workbook(extra, caplog):
-    extra("python_calamine")
+def test_a_workbook(caplog):
     rows = [["My corpus"], [], ["Year", "Day", "Text"], [1900, date(1900, 5, 6), "One."]]
     assert read("a.xlsx", workbook(notes=[["By me"]], data=rows)) == [
         ({"year": 1900, "day": date(1900, 5, 6)}, ["One."])
@@ -239,8 +238,7 @@ def test_a_workbook(extra, caplog):
     assert 'no column text: "notes"' in caplog.text
 
 
-def test_numbers_that_a_workbook_stores_as_text(extra):
-    extra("python_calamine")
+def test_numbers_that_a_workbook_stores_as_text():
     rows = [["year", "code", "text"], ["1900", "7", "1"], [1901, "007", "2"]]
     assert read("a.xlsx", workbook(a=rows)) == [
         ({"year": 1900, "code": "7"}, ["1"]),
@@ -276,8 +274,7 @@ def binary_workbook(cut=None):
     )
 
 
-def test_a_chart_sheet_is_passed_over_and_a_cut_sheet_is_named(extra):
-    extra("python_calamine")
+def test_a_chart_sheet_is_passed_over_and_a_cut_sheet_is_named():
     assert read("a.xlsb", binary_workbook()) == [({}, ["One."])]
     with pytest.raises(ParvecError, match=r"a\.xlsb: the workbook cannot be read"):
         read("a.xlsb", binary_workbook(cut=50))
@@ -306,7 +303,6 @@ def test_a_link_to_nothing_is_named(ingested, caplog):
 
 def test_word_keeps_fields_and_counts_what_it_leaves_out(extra, caplog):
     docx = extra("docx")
-    extra("mammoth")
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "A running head"
     run = "<w:r><w:t xml:space='preserve'>{}</w:t></w:r>".format
@@ -337,7 +333,7 @@ def test_markup_that_was_wrapped_within_words(ingested, name):
 
 
 def test_the_number_of_a_note_does_not_end_a_sentence_of_a_pdf(extra):
-    extra("pypdfium2"), extra("matplotlib")
+    extra("matplotlib")
     lines = ["It is often seen in the practice of the trade, as they say", "too2", ", and so on."]
     assert read("a.pdf", pdf([lines])) == [({}, [f"{lines[0]} too2, and so on."])]
 
@@ -366,7 +362,7 @@ def test_preformatted_text_is_left_out_only_if_it_is_marked_as_code():
 
 
 def test_smart_art_is_counted(extra):
-    extra("mammoth"), extra("docx")
+    extra("docx")
     Path("a.docx").write_bytes(as_word(random.Random(0), ["One."]))
     with zipfile.ZipFile("a.docx", "a") as file:
         for part in ("data1", "drawing1"):  # the second is a rendering of the first
@@ -377,7 +373,7 @@ def test_smart_art_is_counted(extra):
 
 
 def test_a_scan_is_named(extra, caplog):
-    extra("pypdfium2"), extra("matplotlib")
+    extra("matplotlib")
     assert read("a.pdf", pdf([[]])) == []
     assert read("b.pdf", pdf([["One."], []])) == [({}, ["One."])]
     assert "a.pdf: no page has a text layer" in caplog.text
@@ -385,7 +381,7 @@ def test_a_scan_is_named(extra, caplog):
 
 
 def test_an_ingest_names_a_scan_once(extra, ingested, caplog):
-    extra("pypdfium2"), extra("matplotlib")
+    extra("matplotlib")
     ingested(files={"a.pdf": pdf([[]]), "b.txt": "One."})
     assert caplog.text.count("a.pdf") == 1
 

@@ -37,7 +37,7 @@ def small(tmp_path_factory):
     ]
     (folder / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)))
     with parvec.connect(folder / "store", create=True) as db:
-        db.ingest(folder / "corpus.jsonl", lazy=True, fillers=20)
+        db.ingest(folder / "corpus.jsonl", lm="ngram", lazy=True, fillers=20)
         db.query("CONTEXTS coach SHOW sense")
     return folder / "store"
 
