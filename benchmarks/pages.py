@@ -21,7 +21,7 @@ VIEWS = {
     "two groups": "/groups?a.year.to=1899&b.year.from=1950",
     "a statement that fills its page": "/statement?q=CONTEXTS+the+TOP+200",
 }
-_SHOWN = re.compile(r'class="made-by"><a href="/statement\?([^"]*)"')
+_SHOWN = re.compile(r'class="made-by"><a href="\./statement\?([^"]*)"')
 _WORD = "SELECT word, count FROM words WHERE regexp_full_match(word, '[a-z]+') ORDER BY abs(count - ?), word"
 
 

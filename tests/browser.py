@@ -15,22 +15,20 @@ _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-compone
 
 @contextmanager
 def serving(folder, **options):
-    """Gives the `origin`, the `address` with its token, and a `client` that has the cookie."""
+    """Gives the `origin`, the pages' `root`, the `address` with its token, and a `client` with the cookie."""
     with Server(str(folder), 0, **options) as server:
         thread = threading.Thread(target=server.run)
         thread.start()
-        origin, _, token = server.address.partition("/?token=")
-        cookies = {f"parvec-{origin.rpartition(':')[2]}": token}
         try:
-            with httpx.Client(
-                base_url=origin,
-                cookies=cookies,
-                follow_redirects=True,
-                trust_env=False,
-                timeout=600,
-            ) as client:
+            with httpx.Client(follow_redirects=True, trust_env=False, timeout=600) as client:
+                admission = client.get(
+                    server.address, headers={"Accept": "text/html"}, follow_redirects=False
+                )
+                origin = server.address.partition("/?")[0]
+                client.base_url = origin + admission.headers["Location"]
                 yield SimpleNamespace(
                     origin=origin,
+                    root=str(client.base_url),
                     address=server.address,
                     invitation=server.invitation,
                     client=client,

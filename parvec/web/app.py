@@ -9,12 +9,12 @@ from starlette.datastructures import FormData, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from parvec import Interrupted, ParvecError, frontend
 from parvec.progress import size_text
 from parvec.web import phrasing
+from parvec.web.assets import asset
 from parvec.web.site import Site
 from parvec.web.views import (
     building,
@@ -49,8 +49,8 @@ PAGES: dict[str, View] = {
 # For our scripts, which wait for as long as it takes.
 PARTS: dict[str, View] = {
     "/complete": home.complete,
-    "/review/senses": labelling.review_senses,
-    "/review/lines": labelling.review_lines,
+    "/review-senses": labelling.review_senses,
+    "/review-lines": labelling.review_lines,
 }
 CHANGES: dict[str, View] = {
     "/label": labelling.label,
@@ -68,11 +68,10 @@ def application(site: Site) -> Starlette:
         *(Route(path, _showing(view)) for path, view in PAGES.items()),
         *(Route(path, _part(view)) for path, view in PARTS.items()),
         *(Route(path, _changing(view), methods=["POST"]) for path, view in CHANGES.items()),
-        Route("/work/{id}", _work),
-        Route("/work/{id}/progress", _progress),
-        Route("/work/{id}/cancel", _cancel, methods=["POST"]),
-        Route("/static/style.css", _shared_style),
-        Mount("/static", StaticFiles(packages=[("parvec.web", "static")])),
+        Route("/work", _work),
+        Route("/progress", _progress),
+        Route("/cancel", _cancel, methods=["POST"]),
+        Route("/static/{name}", asset),
     ]
     app = Starlette(routes=routes, exception_handlers={HTTPException: _refused, 500: _broken})
     app.state.site = site
@@ -166,13 +165,13 @@ async def _response_or_progress(site: Site, job: Job) -> Response:
 
 async def _work(request: Request) -> Response:
     site = _site(request)
-    if (job := site.jobs.with_id(request.path_params["id"])) is None:
-        return RedirectResponse("/", 303)
+    if (job := site.jobs.with_id(request.query_params.get("job"))) is None:
+        return RedirectResponse("./", 303)
     return await _response_or_progress(site, job)
 
 
 async def _progress(request: Request) -> Response:
-    job = _site(request).jobs.with_id(request.path_params["id"])
+    job = _site(request).jobs.with_id(request.query_params.get("job"))
     if job and job.cancelled:
         job.cancel()
     if job is None or await _finishes(job, _POLL_SECONDS):
@@ -193,17 +192,11 @@ async def _progress(request: Request) -> Response:
 
 
 async def _cancel(request: Request) -> Response:
-    if job := _site(request).jobs.with_id(request.path_params["id"]):
+    if job := _site(request).jobs.with_id(request.query_params.get("job")):
         job.cancel()
     if _wants_json(request):
         return JSONResponse({})
-    return RedirectResponse(job.address if job else "/", 303)
-
-
-async def _shared_style(request: Request) -> Response:
-    """That of the files that INTO writes."""
-    style = frontend.html_templates().get_template("style.css").render()
-    return Response(style, media_type="text/css")
+    return RedirectResponse(job.address if job else "./", 303)
 
 
 def _failure(request: Request, error: ParvecError, status: int) -> Response:

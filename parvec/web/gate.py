@@ -1,10 +1,17 @@
-"""Who may ask, and what a browser may do with the answer. Every request passes through here."""
+"""Who may ask, and what a browser may do with the answer. Every request passes through here.
+
+A browser sends a host's cookies to all its ports, but only for addresses under the cookie's path.
+So the pages lie in a folder with a random name, which no other server is told, and the cookie is
+for that folder alone. Pages link to each other by relative addresses, and never name the folder.
+"""
 
 import secrets
+from importlib.resources import files
+from urllib.parse import quote
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _POLICY = (
@@ -19,36 +26,53 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",  # or Back would show the senses as they were before a label
 }
-_NO_TOKEN = (
-    "This page needs its token.\n\nOpen the whole address that `parvec serve` printed, which ends "
-    "in ?token=…\nAfter that, this address and your bookmarks work until parvec is stopped.\n"
-)
+_COOKIE = "parvec"
+_PUBLIC = "/static/"  # our scripts and styles, which are the same for everyone
 
 
 class Gate:
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app = app
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
-        self._cookie = f"parvec-{port}"  # a host's cookies are shared by all its ports
+        self._folder = secrets.token_urlsafe(12)
+        self._cookie_value = secrets.token_urlsafe(32)
         self.token = secrets.token_urlsafe(32)
         self.single_use: str | None = secrets.token_urlsafe(32)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, added = Request(scope), Response(headers=_HEADERS)
-        del added.headers["Content-Length"]
-        refusal = self._foreign(request)
-        if not refusal and self._brings_token(request):
-            added.set_cookie(self._cookie, self.token, httponly=True, samesite="lax")
-        elif not refusal and not _same(request.cookies.get(self._cookie), self.token):
-            refusal = _NO_TOKEN
-
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(added.headers)
+                MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = PlainTextResponse(refusal, 403) if refusal else self._app
-        await answer(scope, receive, send_guarded)
+        folder, _, page = scope["path"].removeprefix("/").rpartition("/")
+        if folder != _PUBLIC.strip("/"):
+            scope = {**scope, "path": f"/{page}"}
+        await self._answer(Request(scope), folder)(scope, receive, send_guarded)
+
+    def _answer(self, request: Request, folder: str) -> ASGIApp:
+        if refusal := self._foreign(request):
+            return PlainTextResponse(refusal, 403)
+        if request.scope["path"].startswith(_PUBLIC):
+            return self._app
+        if self._brings_token(request):
+            is_browser = "text/html" in request.headers.get("accept", "")
+            return self._admission(request) if is_browser else self._app
+        if _same(folder, self._folder) and _same(request.cookies.get(_COOKIE), self._cookie_value):
+            return self._app
+        if request.method != "GET":
+            return PlainTextResponse("Open the address that `parvec serve` printed.\n", 403)
+        return HTMLResponse(files(__package__).joinpath("templates/locked.html").read_bytes(), 403)
+
+    def _admission(self, request: Request) -> Response:
+        """Sends a browser on to the same page in the folder, with the cookie and without the token."""
+        query = request.url.remove_query_params("token").query
+        address = f"/{self._folder}{quote(request.scope['path'])}?{query}".removesuffix("?")
+        response = RedirectResponse(address, 303)
+        response.set_cookie(
+            _COOKIE, self._cookie_value, path=f"/{self._folder}/", httponly=True, samesite="lax"
+        )
+        return response
 
     def _foreign(self, request: Request) -> str | None:
         """Another site may link to a page, and that is all. So may another port of this machine."""

@@ -48,7 +48,7 @@ def sense_asked(visit: Visit) -> str | None:
 
 
 def line_address(context_id: int) -> str:
-    return f"/line?id={context_id:d}"
+    return phrasing.address("/line", id=context_id)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,10 @@ def near(node: str, other: str, window: int, side: str) -> str:
 
 
 def address(path: str, pairs: Iterable[tuple[str, object]] = (), **named: object) -> str:
-    """A page's address. A named value replaces the pairs of that name, and None removes them."""
+    """A page's address, relative to the folder of all pages.
+
+    A named value replaces the pairs of that name, and None removes them.
+    """
     kept = [(name, value) for name, value in pairs if name not in named]
     query = urlencode([pair for pair in (*kept, *named.items()) if pair[1] not in (None, "")])
-    return f"{path}?{query}" if query else path
+    return f".{path}?{query}" if query else f".{path}"

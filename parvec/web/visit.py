@@ -43,7 +43,7 @@ def page(site: Site, template: str, status: int = 200, /, **context: Any) -> HTM
         "site": site,
         "version": __version__,
         "address": phrasing.address,
-        "here": "/",
+        "here": "./",
         "notice": None,
         "running": [job for job in site.jobs.running() if job.seconds > _NOTICEABLE_SECONDS],
     }

@@ -22,7 +22,7 @@ class Job:
 
     def __init__(self, address: str | None) -> None:
         self.id = secrets.token_hex(8)
-        self.address = address or f"/work/{self.id}"  # where the response is to be had
+        self.address = address or f"./work?job={self.id}"  # where the response is to be had
         self.doing = "Waiting for other work to end"
         self.statement = ""
         self.started = time.monotonic()
@@ -90,7 +90,7 @@ class Jobs:
     def at(self, address: str) -> Job | None:
         return next((job for job in self._jobs if job.address == address), None)
 
-    def with_id(self, job_id: str) -> Job | None:
+    def with_id(self, job_id: str | None) -> Job | None:
         return next((job for job in self._jobs if job.id == job_id), None)
 
     def take(self, job: Job) -> Response:
@@ -100,7 +100,7 @@ class Jobs:
     def outdate(self) -> None:
         """After a change to the store, no address gives what was begun before it."""
         for job in self._jobs:
-            job.address = f"/work/{job.id}"
+            job.address = f"./work?job={job.id}"
 
     def running(self) -> list[Job]:
         return [job for job in self._jobs if job.ended is None]

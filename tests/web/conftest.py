@@ -77,7 +77,7 @@ def visit(browser):
     faults = []
 
     def open_tab(site, path, **options):
-        context = held.enter_context(browser.new_context(base_url=site.origin, **options))
+        context = held.enter_context(browser.new_context(base_url=site.root, **options))
         context.set_default_timeout(_PATIENCE)
         context.on("request", lambda r: r.url.startswith(f"{site.origin}/") or faults.append(r.url))
         context.on("weberror", lambda error: faults.append(error.error))

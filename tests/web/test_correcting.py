@@ -33,9 +33,9 @@ def test_senses_are_named_glossed_merged_and_parted_again(own, db):
     assert own.labels() == dict.fromkeys(first | second, MARKUP)
     follow(page, page.get_by_role("button", name="Undo this"))
     assert set(own.labels()) == first
-    page.goto("/review?q=coach")
+    page.goto("./review?q=coach")
     expect(page.locator(".choice .name").first).to_have_text(MARKUP)
-    page.goto("/")
+    page.goto("./")
     expect(page.locator("h2:has-text('named senses') + p")).to_have_text("coach")
     follow(page, page.get_by_role("button", name="Undo"))
     expect(page.locator(".notice")).to_contain_text("Undone")
@@ -51,7 +51,7 @@ def test_ticked_lines_are_split_off_and_lose_their_labels(own):
     follow(page, page.get_by_role("button", name="Move", exact=True))
     assert own.labels() == dict.fromkeys(lines[1:4], "stage coach")
 
-    page.goto("/lines?q=coach&sense=:stage+coach")
+    page.goto("./lines?q=coach&sense=:stage+coach")
     expect(page.locator(".is-checked")).to_have_count(3)
     page.get_by_label(f"Line {lines[1]}", exact=True).check()
     follow(page, page.get_by_role("button", name="Remove labels"))
@@ -90,7 +90,7 @@ def test_in_review_the_next_line_waits_for_nothing(own):
     assert len({*lines, shown_line(page)}) == 16
     expect(page.locator("#saving")).to_have_text("Saving…")
     assert own.labels() == {}
-    assert any("/review/lines" in route.request.url for route in held), "more lines are asked for"
+    assert any("/review-lines" in route.request.url for route in held), "more lines are asked for"
 
     page.route("**/*", lambda route: route.continue_())
     for route in held:
@@ -156,7 +156,7 @@ def test_no_two_keys_of_review_have_one_name(own):
         <b class="name {kind}">{name}</b><i class="small"></i></button><a class="tally">{sense}</a></div>"""
         for sense, name, kind in senses
     )
-    page.route("**/review/senses?*", lambda route: route.fulfill(body=rows))
+    page.route("**/review-senses?*", lambda route: route.fulfill(body=rows))
     page.keyboard.press("2")
     shown = page.locator(".choice:not(.is-gone)")
     expect(shown.locator(".tally")).to_have_text(["1", "9", "2"])

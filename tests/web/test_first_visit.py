@@ -11,7 +11,7 @@ from parvec.web.views import building
 from parvec.web.work import Job
 from tests import corpus
 from tests.browser import serving
-from tests.web.texts import ids_shown
+from tests.web.texts import follow, ids_shown
 
 TEXT = next(corpus.records(1, 40))["text"].encode()
 
@@ -54,10 +54,21 @@ def test_a_build_can_be_cancelled_and_another_gives_a_store(empty, visit, monkey
     page.get_by_role("link", name="Go to the first page").click()
     choose(page, files=("letter.txt", TEXT), metadata=("m.csv", b"file,year\nletter.txt,1850\n"))
     expect(page.locator(".notice")).to_contain_text("The store is ready")
-    page.goto("/lines?q=the")
-    page.goto(f"/line?id={ids_shown(page)[0]}")
+    page.goto("./lines?q=the")
+    page.goto(f"./line?id={ids_shown(page)[0]}")
     expect(page.locator(".facts dd")).to_have_text(["1850", "letter.txt"])
     assert "there is a store already" in upload(empty, ("b.txt", TEXT)).text
+
+
+def test_the_form_as_it_comes_leaves_model_and_language_to_ingest(empty, visit, monkeypatch):
+    asked = {}
+    monkeypatch.setattr(parvec.Session, "ingest", lambda _, texts, **options: asked.update(options))
+    page = visit(empty, "/")
+    expect(page.locator(".model:has(:checked)")).to_contain_text("roberta-base, 500 MB")
+    file = {"name": "a.txt", "mimeType": "text/plain", "buffer": TEXT}
+    page.locator("[name=files]").set_input_files(file)
+    follow(page, page.get_by_role("button", name="Build the store"))
+    assert (asked["lm"], asked["language"]) == (None, None)
 
 
 def test_an_uploads_name_chooses_no_path(empty, tmp_path):

@@ -1,19 +1,21 @@
 """What the server refuses, and what confined and read-only sessions do."""
 
 import html
+import mimetypes
 import re
 import signal
 import socket
 import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import duckdb
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 import parvec
 from parvec import ParvecError
@@ -21,6 +23,7 @@ from parvec.web import app, server
 from tests.browser import serving
 
 SECRET = "not for the page"
+HTML = {"Accept": "text/html"}
 LABEL = {"q": "coach", "sense": "1", "name": "trainer"}
 # Each of these works in an ordinary session, unless it needs an extension.
 REFUSED = [
@@ -70,7 +73,7 @@ def stranger(method, url, **options):
 @pytest.fixture(scope="module")
 def mock():
     """Another server of this machine, whose page is `mock.page`. It notes what it is asked for."""
-    state = SimpleNamespace(heard=[], page="")
+    state = SimpleNamespace(heard=[], headers=[], page="")
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -81,8 +84,9 @@ def mock():
 
         def log_request(self, *_):
             state.heard.append(self.path)
+            state.headers.append(self.headers)
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
         threading.Thread(target=listener.serve_forever, args=[0.05]).start()
         state.origin = f"http://127.0.0.1:{listener.server_port}"
         yield state
@@ -122,17 +126,70 @@ def test_it_listens_on_the_loopback_address_and_says_when_a_port_is_taken(store,
     assert result.status != 0 and f"cannot listen on port {port}" in result.err
 
 
-def test_every_address_needs_the_token_or_its_cookie(site):
-    (cookie,) = site.client.cookies
-    asked = [("GET", path) for path in (*app.PAGES, *app.PARTS, "/static/app.js", "/work/1")]
-    asked += [("POST", path) for path in (*app.CHANGES, "/work/1/cancel")]
-    with httpx.Client(base_url=site.origin, trust_env=False) as client:
+def test_every_address_needs_the_token_or_else_the_folder_and_its_cookie(site):
+    asked = [("GET", path) for path in (*app.PAGES, *app.PARTS, "/work", "/progress")]
+    asked += [("POST", path) for path in (*app.CHANGES, "/cancel")]
+    root, cookie = site.root.rstrip("/"), f"parvec={site.client.cookies['parvec']}"
+    with httpx.Client(trust_env=False) as client:
         for method, path in asked:
-            for given in ({}, {"params": {"token": "é"}}, {"headers": {"Cookie": f"{cookie}=x"}}):
-                response = client.request(method, path, **given)
+            for start, given in (
+                (root, {}),
+                (root, {"params": {"token": "é"}}),
+                (root, {"headers": {"Cookie": "parvec=x"}}),
+                (site.origin, {"headers": {"Cookie": cookie}}),
+                (f"{site.origin}/static/x", {}),
+            ):
+                response = client.request(method, start + path, **given)
                 assert (response.status_code, client.cookies) == (403, {}), (path, given)
-        assert "HttpOnly" in client.get(site.address).headers["Set-Cookie"]
-        assert client.get("/static/app.js").status_code == 200
+                assert httpx.URL(root).path not in response.text
+        assert "HttpOnly" in client.get(site.address, headers=HTML).headers["Set-Cookie"]
+        assert client.get(site.root).status_code == 200
+
+
+def test_a_program_needs_only_the_token(site):
+    assert "boarded" in stranger("GET", site.address.replace("/?", "/lines?q=coach&")).text
+
+
+def test_another_server_of_this_machine_is_told_no_secret(site, browser, mock):
+    mock.page, mock.headers = "<p>Another program</p>", []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(site.address)
+        assert page.url == site.root
+        with page.expect_navigation():  # as by a link, which could send a Referer
+            page.evaluate("origin => { location = origin }", mock.origin)
+        assert page.evaluate("document.referrer + document.cookie + localStorage.length") == "0"
+        page.goto(f"{mock.origin}/word?q=coach")
+    assert len(mock.headers) >= 2
+    for told in mock.headers:
+        assert "Cookie" not in told and told.get("Referer", mock.origin).startswith(mock.origin)
+
+
+def test_bookmarks_and_typed_addresses_work_once_the_token_was_given(site, browser):
+    with browser.new_context(base_url=site.origin) as context:
+        page = context.new_page()
+        page.goto(bookmark := "/folderOfLastWeek/line?id=3#main")
+        expect(page.locator("h1")).to_have_text("This page needs its token")
+        page.goto(site.address)
+        for address in (bookmark, "/line?id=3#main"):
+            page.goto(address, wait_until="commit")
+            expect(page).to_have_url(f"{site.root}line?id=3#main")
+            expect(page.locator("h1")).to_have_text("Line #3")
+        page.evaluate("localStorage.folder = '/folderOfYesterday/'")
+        page.goto(bookmark, wait_until="commit")
+        expect(page).to_have_url(re.compile("Yesterday"))
+        expect(page.locator("h1")).to_be_visible()
+
+
+def test_files_have_their_types_whatever_the_system_says(site, monkeypatch):
+    mimetypes.init()
+    types = {"app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml"}
+    for name, kind in (types | {"style.css": "text/css"}).items():
+        monkeypatch.setitem(mimetypes.types_map, Path(name).suffix, "text/plain")
+        assert mimetypes.guess_type(name)[0] == "text/plain"
+        response = stranger("GET", f"{site.origin}/static/{name}")
+        assert response.headers["Content-Type"].partition(";")[0] == kind
+    assert stranger("GET", f"{site.origin}/static/gate.py").status_code == 404
 
 
 def test_the_address_given_to_the_browser_works_once(site):
@@ -168,11 +225,11 @@ def test_a_post_from_another_origin_is_refused(site, asked, headers):
 
 def test_in_a_browser_another_port_can_link_but_not_post(site, asked, browser, mock):
     fields = "".join(f'<input name="{name}" value="{value}">' for name, value in LABEL.items())
-    mock.page = f"""<a href="{site.origin}/sentence">link</a>
-        <form method="post" action="{site.origin}/label">{fields}<button>post</button></form>"""
+    mock.page = f"""<a href="{site.root}sentence">link</a>
+        <form method="post" action="{site.root}label">{fields}<button>post</button></form>"""
     with browser.new_context() as context:
         page = context.new_page()
-        page.goto(f"{site.origin}/static/icon.svg?{site.address.partition('?')[2]}")
+        page.goto(site.address)
         for control, is_let_in in (("a", True), ("button", False)):
             page.goto(mock.origin)
             with page.expect_response(re.compile(site.origin)) as answer:
@@ -200,9 +257,9 @@ def test_the_policy_stops_inline_scripts_and_other_origins(site, browser, mock):
 
 
 def test_a_change_sends_the_visitor_back_to_no_other_site(own):
-    for back in ("//example.org", "/\\example.org", "https://example.org"):
+    for back in ("//example.org", "/\\example.org", "https://example.org", ".//example.org"):
         posted = own.site.client.post("/label", data=LABEL | {"back": back}, follow_redirects=False)
-        assert posted.headers["Location"] == "/"
+        assert posted.headers["Location"] == "./"
 
 
 @pytest.mark.parametrize("statement", REFUSED)

@@ -16,15 +16,15 @@ from tests.web.texts import MARKUP, arrived, follow, ids_shown
 
 ENDLESS = "SELECT max(hash(n)) FROM range(1000000000000000) t(n)"
 VIEWS = [
-    "/",
-    "/word?q=coach",
-    "/lines?q=coach&senses=1",
-    "/collocates?q=coach",
-    "/review?q=coach",
-    "/line?id=3",
-    "/sentence?text=We+boarded+the+coach&at=15",
-    "/groups?a.year.to=1899&b.year.from=1900",
-    "/statement?q=SENSES+coach",
+    "./",
+    "./word?q=coach",
+    "./lines?q=coach&senses=1",
+    "./collocates?q=coach",
+    "./review?q=coach",
+    "./line?id=3",
+    "./sentence?text=We+boarded+the+coach&at=15",
+    "./groups?a.year.to=1899&b.year.from=1900",
+    "./statement?q=SENSES+coach",
 ]
 
 
@@ -33,7 +33,7 @@ def ids(db, statement):
 
 
 def statement_page(text):
-    return f"/statement?{urlencode({'q': text})}"
+    return f"./statement?{urlencode({'q': text})}"
 
 
 def downloaded(page, link):
@@ -52,7 +52,7 @@ def test_a_word_is_found_from_the_keyboard_and_its_numbers_lead_to_lines(site, v
     page.keyboard.type("ch\n")
     senses = asked.query("SENSES coach").to_dicts()
     expect(page.locator(".sense aside b")).to_have_text([f"{s['share']:.0%}" for s in senses])
-    assert page.url == f"{site.origin}/word?q=coach"
+    assert page.url == f"{site.root}word?q=coach"
     expect(page.locator(".made-by code").first).to_contain_text("ENTRY coach")
     first = page.locator(".sense").first
     own = set(ids(asked, f"CONTEXTS coach SENSE {senses[0]['sense']}"))
@@ -199,7 +199,7 @@ def test_empty_and_failing_pages_say_what_to_do(site, path, advice):
 @pytest.mark.parametrize(("typed", "pattern"), [("coa*", '"coa.*"'), ("“coach”", '"coach"')])
 def test_the_search_box_takes_stars_and_curly_quotes(site, typed, pattern):
     found = site.client.get("/search", params={"q": typed}, follow_redirects=False)
-    assert found.headers["location"] == f"/lines?{urlencode({'matching': pattern})}"
+    assert found.headers["location"] == f"./lines?{urlencode({'matching': pattern})}"
 
 
 def test_downloads_have_all_the_rows(site, visit, asked):
@@ -214,10 +214,10 @@ def test_downloads_have_all_the_rows(site, visit, asked):
         assert [int(row["context_id"]) for row in csv.DictReader(file)] == every
     assert pl.read_parquet(parquet)["context_id"].to_list() == every
 
-    page.goto("/collocates?q=coach")
+    page.goto("./collocates?q=coach")
     chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
     assert "boarded" in chart.getroot().itertext()
-    page.goto("/word?q=coach")
+    page.goto("./word?q=coach")
     chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
     assert len(chart.findall(".//*[@class='course']")) == len(asked.query("SENSES coach"))
 
@@ -238,7 +238,7 @@ def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit, patien
     page = visit(site, statement_page(ENDLESS))
     expect(page.locator("#working")).to_contain_text("s so far")
     other = page.context.new_page()
-    other.goto("/statement")
+    other.goto("./statement")
     expect(other.locator(".running")).to_contain_text(ENDLESS)
     other.get_by_label("A statement").fill("SELECT 6 * 7")
     other.get_by_label("A statement").press("Enter")
@@ -254,14 +254,14 @@ def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit, patien
 def test_corpus_text_and_metadata_stay_text(site, visit):
     page = visit(site, "/lines?q=gadget")
     line = ids_shown(page)[0]
-    sentence = f"/sentence?{urlencode({'text': f'A gadget {MARKUP}', 'at': 2})}"
-    chosen = f"/lines?{urlencode({'q': 'gadget', 'president.is': MARKUP})}"
-    failing = f"/word?{urlencode({'q': MARKUP})}"
+    sentence = f"./sentence?{urlencode({'text': f'A gadget {MARKUP}', 'at': 2})}"
+    chosen = f"./lines?{urlencode({'q': 'gadget', 'president.is': MARKUP})}"
+    failing = f"./word?{urlencode({'q': MARKUP})}"
     typed = statement_page("CONTEXTS gadget SHOW president")
     for path in (
         chosen,
-        "/word?q=gadget&by=president",
-        f"/line?id={line}",
+        "./word?q=gadget&by=president",
+        f"./line?id={line}",
         sentence,
         typed,
         failing,
@@ -273,7 +273,7 @@ def test_corpus_text_and_metadata_stay_text(site, visit):
 
 def test_right_to_left_lines_run_from_the_right(site, visit):
     page = visit(site, "/")
-    for path in ("/lines?q=عين", statement_page("CONTEXTS عين")):
+    for path in ("./lines?q=عين", statement_page("CONTEXTS عين")):
         page.goto(path)
         arrived(page)
         parts = (
@@ -291,7 +291,7 @@ def test_every_view_fits_a_narrow_dark_window_and_shows_its_statement(site, visi
         assert page.evaluate(
             "document.documentElement.scrollWidth <= document.documentElement.clientWidth"
         ), path
-        assert path == "/" or page.locator(".made-by code").count(), path
+        assert path == "./" or page.locator(".made-by code").count(), path
     shades = "body => ['color', 'backgroundColor'].map(name => getComputedStyle(body)[name])"
     ink, paper = (int(re.search(r"\d+", s)[0]) for s in page.locator("body").evaluate(shades))
     assert paper < 50 and ink > 200

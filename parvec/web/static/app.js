@@ -9,12 +9,8 @@ const on = (selector, type, handle) =>
 export const isTyping = (event) => event.target.matches("input:not([type=checkbox]), textarea, select");
 export const isBare = (event) => !(event.ctrlKey || event.metaKey || event.altKey);
 
-// The cookie has the token now, so bookmarks and screenshots need not.
-const address = new URL(location);
-if (address.searchParams.has("token")) {
-  address.searchParams.delete("token");
-  history.replaceState(null, "", address);
-}
+// For locked.js, which brings bookmarks here.
+localStorage.setItem("folder", new URL(".", location).pathname);
 
 const search = document.getElementById("search");
 on("#search", "input", async (box, event) => {
@@ -22,7 +18,7 @@ on("#search", "input", async (box, event) => {
     return box.value && box.form.requestSubmit(); // a completion was picked
   }
   const typed = box.value;
-  const response = await fetch(`/complete?${new URLSearchParams({ q: typed })}`).catch(() => null);
+  const response = await fetch(`./complete?${new URLSearchParams({ q: typed })}`).catch(() => null);
   const words = response?.ok ? await response.json() : [];
   if (box.value === typed) box.list.replaceChildren(...words.map((word) => new Option("", word)));
 });

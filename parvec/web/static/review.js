@@ -58,7 +58,7 @@ function label(name) {
   advance();
   write(async () => {
     try {
-      const answer = await post("/label", { id: line.dataset.id, name });
+      const answer = await post("./label", { id: line.dataset.id, name });
       labelled.push(line);
       return answer;
     } catch (error) {
@@ -70,7 +70,7 @@ function label(name) {
 
 function undo() {
   write(async () => {
-    const answer = await post("/undo", {});
+    const answer = await post("./undo", {});
     if (labelled.length) putBack(labelled.pop());
     return answer;
   }, "Not undone");

@@ -20,7 +20,7 @@ function finish(text) {
 
 try {
   let state;
-  while (!(state = await (await fetch(`${panel.dataset.job}/progress`)).json()).ended) {
+  while (!(state = await (await fetch(`./progress?job=${panel.dataset.job}`)).json()).ended) {
     if (heading.textContent !== state.doing) heading.textContent = state.doing;
     statement.textContent = state.statement;
     seconds.textContent = `${state.seconds} s so far. `;
@@ -29,7 +29,7 @@ try {
   }
   if (state.isFile) finish("The file is in your downloads");
   // After a change of labels this address no longer leads to the job, and would start it again.
-  if (state.isCancelled) location.replace(panel.dataset.job);
+  if (state.isCancelled) location.replace(`./work?job=${panel.dataset.job}`);
   // Not a reload, which would tell the page that it has been seen before.
   else if (location.hash) location.reload();
   else location.replace(location.href);

@@ -27,20 +27,17 @@ class Model(NamedTuple):
     meaning: str
 
 
+# By their value for `lm`. The first is the command's default too.
 MODELS = {
-    "FacebookAI/roberta-base": Model(
-        "A model that knows English",
-        "It reads the whole sentence, and gives the best senses and paraphrases. It is downloaded "
-        "once, 500 MB. The first question about a word takes some seconds.",
-    ),
-    "FacebookAI/xlm-roberta-base": Model(
-        "A model that knows a hundred languages",
-        "The same, for text that is not English. It is downloaded once, 1.1 GB.",
+    "": Model(
+        "A pretrained model",
+        "It reads the whole sentence, and gives the best paraphrases. It is downloaded once: "
+        "roberta-base, 500 MB, for English, or xlm-roberta-base, 1.1 GB, for other languages.",
     ),
     "ngram": Model(
         "A model of your own text",
-        "It needs no download, and suits any language. It sees only the few words around each "
-        "word, so it needs tens of millions of words, and its senses follow grammar more than meaning.",
+        "An n-gram model, which needs no download. It sees only the few words around each word, "
+        "so it needs tens of millions of words.",
     ),
 }
 
@@ -76,7 +73,7 @@ def build(visit: Visit) -> Response:
     finally:
         site.building = None
     site.notice = Notice("The store is ready.", notes=tuple(notes[:_MOST_NOTES]))
-    return RedirectResponse("/", 303)
+    return RedirectResponse("./", 303)
 
 
 def _ingest(visit: Visit, folder: Path) -> None:
@@ -89,7 +86,7 @@ def _ingest(visit: Visit, folder: Path) -> None:
     with frontend.created(visit.site.folder) as session, visit.job.using(session):
         session.ingest(
             texts,
-            lm=model,
+            lm=model or None,
             lazy=True,
             language=visit.text("language") or None,
             encoding=visit.text("encoding") or None,

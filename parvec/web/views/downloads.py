@@ -13,6 +13,7 @@ from parvec.web.visit import MOST_ROWS, Visit
 
 _FORMATS = ("xlsx", "csv", "parquet", "html", "svg")
 _LONGEST_NAME = 60
+_BYTES = "application/octet-stream"  # or the type would come from Windows' registry
 
 
 def download(visit: Visit) -> Response:
@@ -36,7 +37,9 @@ def download(visit: Visit) -> Response:
         _draw(result, statement, path)
     else:
         result.write(path)
-    return FileResponse(path, filename=name, background=BackgroundTask(path.unlink))
+    return FileResponse(
+        path, filename=name, media_type=_BYTES, background=BackgroundTask(path.unlink)
+    )
 
 
 def is_file(response: Response) -> bool:

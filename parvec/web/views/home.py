@@ -29,7 +29,7 @@ def search(visit: Visit) -> Response:
     if _WILDCARD.fullmatch(typed):
         typed = f'"{typed.replace("*", ".*")}"'
     if not typed:
-        found = "/"
+        found = address("/")
     elif typed.startswith("#") and typed[1:].isdecimal():
         found = address("/line", id=typed[1:])
     elif typed.startswith(("[", '"', "(")) and typed[1:]:

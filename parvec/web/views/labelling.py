@@ -12,7 +12,7 @@ from parvec.web.site import Notice
 from parvec.web.visit import Asked, Row, Visit
 
 _QUEUE = 20
-_OWN_PAGE = re.compile(r"/(?![/\\])[!-~]*")
+_OWN_PAGE = re.compile(r"\./[a-z]*([?#][!-~]*)?")
 
 
 def label(visit: Visit) -> Response:
@@ -47,7 +47,7 @@ def _changed(visit: Visit, asked: Asked, outcome: str, undoable: bool) -> Respon
         return JSONResponse({"text": text, "statement": asked.statement, "rows": asked.rows})
     visit.site.notice = Notice(text, asked.statement, tuple(asked.result.notes), undoable)
     back = visit.text("back")
-    return RedirectResponse(back if _OWN_PAGE.fullmatch(back) else "/", 303)
+    return RedirectResponse(back if _OWN_PAGE.fullmatch(back) else "./", 303)
 
 
 def _step(row: Row) -> str:
