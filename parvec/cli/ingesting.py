@@ -55,9 +55,7 @@ _on = click.option(
 @click.option(
     "--retrain", is_flag=True, help="Rebuild the model and the vectors from all stored text."
 )
-@click.option(
-    "--language", metavar="CODE", help="For the rules of sentences and lemmas. [default: en]"
-)
+@click.option("--language", metavar="CODE", help="Such as de. [default: found from the text]")
 @click.option(
     "--tagger",
     metavar="MODEL",

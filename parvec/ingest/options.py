@@ -12,6 +12,7 @@ from parvec.progress import size_text
 from parvec.store.manifest import Manifest, Text
 from parvec.text.documents import ReadOptions
 from parvec.text.files import Source
+from parvec.text.languages import language_code
 from parvec.text.plain import LAYOUTS
 from parvec.text.readers import FORMATS
 
@@ -55,10 +56,6 @@ class IngestOptions:
             raise unknown("input format", str(self.input_format), FORMATS)
         if self.layout not in (None, *LAYOUTS):
             raise unknown("layout", str(self.layout), LAYOUTS)
-        if self.language is not None and not re.fullmatch(r"[a-z]{2,3}", self.language):
-            raise UsageError(
-                f'"{self.language}" is not a language code', "give one such as en or de"
-            )
         if self.lazy and self.words is not None:
             raise UsageError("--lazy computes no vectors ahead, so it cannot go with --words")
         if self.on is not None and self.metadata is None:
@@ -72,6 +69,8 @@ class IngestOptions:
             for name in ("language", "tokenized", "keep_case")
             if (value := getattr(self, name)) is not None
         }
+        if self.language and self.language != manifest.text.language:
+            given["language"] = language_code(self.language)
         if manifest.batches:
             for name, value in given.items():
                 if value != (fixed := getattr(manifest.text, name)):
@@ -82,12 +81,12 @@ class IngestOptions:
                     )
         return replace(manifest.text, **given)
 
-    def reading(self, text: Text) -> ReadOptions:
+    def reading(self, text: Text, knows_language: bool) -> ReadOptions:
         layout = self.layout or ("sentences" if text.tokenized else None)
         names = self.columns.split(",") if isinstance(self.columns, str) else self.columns
         columns = tuple(name.strip().lower() for name in names) if names else None
         return ReadOptions(
-            text.language,
+            text.language if knows_language else None,
             self.input_format,
             layout,
             self.text_column,

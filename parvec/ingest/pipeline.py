@@ -10,6 +10,7 @@ from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
 from parvec.ingest.documents import add_documents
 from parvec.ingest.duplicates import number_documents, warn_of_doubled_text
+from parvec.ingest.language import check_language, find_language
 from parvec.ingest.lexicon import add_counts, count_words, lacks_spellings, priors, write_lexicon
 from parvec.ingest.metadata import with_metadata
 from parvec.ingest.metadata_table import MetadataTable
@@ -38,7 +39,6 @@ from parvec.store.files import read_frame
 from parvec.store.manifest import Batch, File, Manifest, Model
 from parvec.store.writer import Writer
 from parvec.text.files import Source
-from parvec.text.languages import likeliest_language, warn_of_language
 from parvec.text.sources import find_sources
 from parvec.text.tagger import Tagger
 
@@ -59,7 +59,7 @@ def ingest(
     else:
         writer.verify(before.files)
     table = options.metadata and MetadataTable.read(options.metadata, options.on)
-    reading = options.reading(manifest.text)
+    reading = options.reading(manifest.text, bool(options.language or before.batches))
 
     def is_text(source: Source) -> bool:
         return not (table and table.is_file(source))
@@ -67,12 +67,10 @@ def ingest(
     sources = list(filter(is_text, find_sources(paths, reading)))
     if not sources and not manifest.batches:
         raise UsageError("there is nothing to ingest", "name a file or a folder of text")
-    kind, rebuild = settle_model(manifest, options)
-    limit = options.contexts or _usual_limit(manifest, kind)
     if not tagger and before.tagger and (sources or _untagged(writer, before.tagger)):
         tagger = Tagger.named(before.tagger)
 
-    extended, counts = None, None
+    spool = None
     if sources:
         spool = spool_documents(
             read_sources(sources, reading, is_text, writer.scratch, jobs),
@@ -80,13 +78,21 @@ def ingest(
             jobs.share,
             reading.rules,
         )
+        if reading.language:
+            check_language(spool, reading.language, is_given=bool(options.language))
+        else:
+            manifest = replace(manifest, text=replace(manifest.text, language=find_language(spool)))
+    kind, rebuild = settle_model(manifest, options)  # the usual model depends on the language
+    limit = options.contexts or _usual_limit(manifest, kind)
+
+    extended, counts = None, None
+    if spool:
         extended, _ = add_text(writer, manifest, spool, limit, jobs, options.keep_duplicates)
     if extended:
         warn_of_doubled_text(writer, extended, jobs)
         if table:
             extended = with_metadata(writer, extended, table, {s.name for s in sources}, jobs)
         counts = commit_words(writer, extended, jobs)
-        warn_of_language(counts, manifest.text.language)
     elif table:
         writer.commit(with_metadata(writer, before, table, {s.name for s in sources}, jobs))
     if counts is None and options.contexts:
@@ -108,7 +114,7 @@ def _advise(writer: Writer, kind: ModelKind) -> None:
     made = sum(file.rows for file in writer.manifest.of("vectors") if file.part != DRAWN)
     if words["quota"].sum() > made:
         log.info("other words get their vectors when they are first asked about")
-    language = likeliest_language(words, writer.manifest.text.language)
+    language = writer.manifest.text.language
     for line in (kind.advice(writer.manifest.tokens, language) or "").splitlines():
         log.info("%s", line)
 

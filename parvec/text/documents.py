@@ -38,7 +38,7 @@ class Document:
 
 @dataclass(frozen=True)
 class ReadOptions:
-    language: str = "en"
+    language: str | None = None  # None while it is still to be found from the text
     input_format: str | None = None
     layout: str | None = None
     text_column: str = "text"

@@ -8,6 +8,8 @@ from importlib.abc import MetaPathFinder
 from typing import Any
 
 CAPITAL_NOUNS = ("de", "lb")  # the languages that write every noun with a capital
+# The dictionaries that go by another code than their language's.
+_DICTIONARIES = dict.fromkeys(("bs", "cnr", "hr", "sr"), "hbs") | {"no": "nb", "fil": "tl"}
 _PLURAL_ENDINGS = {"es": ("s", "es"), "pt": ("s", "es"), "ca": ("s",), "fr": ("s",)}
 
 
@@ -148,7 +150,7 @@ def _looked_up(word: str, language: str) -> str:
     import simplemma
 
     try:
-        return simplemma.lemmatize(word, lang=language)
+        return simplemma.lemmatize(word, lang=_DICTIONARIES.get(language, language))
     except ValueError:  # a language that it has no dictionary for
         return word
 
@@ -157,7 +159,7 @@ def is_listed(word: str, language: str) -> bool:
     import simplemma
 
     try:
-        return simplemma.is_known(word, lang=language)
+        return simplemma.is_known(word, lang=_DICTIONARIES.get(language, language))
     except ValueError:
         return False
 

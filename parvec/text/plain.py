@@ -13,6 +13,7 @@ from parvec.text.documents import Document, Passage, ReadOptions
 from parvec.text.files import Source
 from parvec.text.gutenberg import book_alone, names_gutenberg
 from parvec.text.hyphens import HYPHENS
+from parvec.text.languages import language_of
 from parvec.text.sentences import MAX_SENTENCE, split_sentences
 
 LAYOUTS = {
@@ -60,7 +61,8 @@ def _guess_layout(head: str, options: ReadOptions) -> str:
     if _is_wrapped(head, options):
         return "wrapped"
     lines = [line for line in head.split("\n") if line.strip()]
-    several = sum(len(split_sentences(line.strip(), options.language)) > 1 for line in lines)
+    language = options.language or language_of(head)
+    several = sum(len(split_sentences(line.strip(), language)) > 1 for line in lines)
     return "sentences" if len(lines) > 1 and several <= 0.05 * len(lines) else "paragraphs"
 
 
@@ -132,7 +134,7 @@ def line_passages(pieces: Iterable[str], layout: str, options: ReadOptions) -> I
         yield Passage(held.rstrip(), first_line)
 
 
-def _split_unmended(text: str, language: str) -> list[str]:
+def _split_unmended(text: str, language: str | None) -> list[str]:
     """Sentences, none of which ends at the line feed in a broken word."""
     hidden = split_sentences(text.replace("\n", "\ufdd4"), language)
     return [sentence.replace("\ufdd4", "\n") for sentence in hidden]

@@ -2,14 +2,20 @@
 
 import sentencex
 
+from parvec.text.languages import language_of
+
 MAX_SENTENCE = 100_000  # characters
 # The splitter keeps a quotation whole, so one stray quotation mark can swallow pages. It is never
 # shown more than this at once, which also keeps its time linear.
 _WINDOW = 8_000
+# The splitter has no rules for Norwegian, which shares its abbreviations with Danish.
+_RULES_OF = dict.fromkeys(("no", "nb", "nn"), "da")
 
 
-def split_sentences(text: str, language: str) -> list[str]:
+def split_sentences(text: str, language: str | None) -> list[str]:
     """The sentences of `text`, each with the white space that follows it."""
+    language = language or language_of(text)
+    language = _RULES_OF.get(language, language)
     if len(text) <= _WINDOW:
         return list(sentencex.segment(language, text))
     sentences: list[str] = []

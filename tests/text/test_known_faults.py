@@ -88,7 +88,7 @@ def test_real_include_in_a_folder(faults, ingested, tmp_path):
 def test_real_files_in_two_encodings(faults, cli):
     refusal = cli("ingest", faults / "two-encodings", "--lm", "ngram").err
     assert "applies to every file" in refusal
-    assert cli(*shlex.split(refusal.partition(": parvec ")[2])).status == 0
+    assert cli(*shlex.split(refusal.partition(": parvec ")[2]), "--lm", "ngram").status == 0
     assert cli("ingest", faults / "two-encodings" / "a.txt", "--lm", "ngram").status == 0
     assert cli("query", TEXT, "--format", "csv").out.count("café") == 2
 

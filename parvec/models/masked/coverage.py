@@ -7,7 +7,6 @@ import polars as pl
 from parvec.models.corpus import Corpus, tokenizer_of
 from parvec.models.kind import masked_model_for
 from parvec.progress import log, some_of
-from parvec.text.languages import likeliest_language
 
 _TESTED, _FEWEST = 100, 20  # of the commonest words
 _TOO_FEW = 0.5
@@ -24,7 +23,7 @@ def check_language(name: str, corpus: Corpus, whole_words: Iterable[str]) -> Non
     lacking = [word for word in common if word not in known]
     if len(common) < _FEWEST or 1 - len(lacking) / len(common) >= _TOO_FEW:
         return
-    better = masked_model_for(likeliest_language(corpus.counts, tokenizer.language))
+    better = masked_model_for(tokenizer.language)
     log.warning(
         "the model %s seems not to be made for this text's language, so its answers will be poor: "
         "it lacks %d of the corpus's %d commonest words, such as %s; "

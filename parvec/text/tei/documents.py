@@ -37,7 +37,7 @@ def read_tei(source: Source, options: ReadOptions) -> Iterator[Document]:
         )
 
 
-def _documents(root: Element, language: str, left_out: Counter[str]) -> Iterator[Document]:
+def _documents(root: Element, language: str | None, left_out: Counter[str]) -> Iterator[Document]:
     """`left_out` holds what no document has reported yet, such as the header of a corpus."""
     flow = Flow(language, spaces_are_written=root.name == "bncDoc")
     body = Body(flow, left_out)

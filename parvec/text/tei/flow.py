@@ -17,7 +17,7 @@ _CLOSERS = re.compile(r"(?:[’”)\]](?:\s+|$))*")
 class Flow:
     """White space is held back until more text comes, because markup may yet cancel it."""
 
-    def __init__(self, language: str, spaces_are_written: bool = False) -> None:
+    def __init__(self, language: str | None, spaces_are_written: bool = False) -> None:
         self.passages: list[Passage] = []
         self.line = 1
         self._language = language
