@@ -1,5 +1,12 @@
 """A database of word meaning in context."""
 
+import os
+
+# These libraries report their use to their makers unless told not to before they are imported.
+# Every worker imports this package first.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
 TYPE_CHECKING = False  # not from `typing`: what is imported here runs before Ctrl-C can be caught
 if TYPE_CHECKING:
     from parvec.errors import Interrupted, ParvecError, UsageError
