@@ -26,6 +26,10 @@ class UsageError(ParvecError):
     """An argument that is wrong whatever the store holds."""
 
 
+class DownloadError(ParvecError):
+    """A model is not on this computer, and could not be fetched."""
+
+
 class Interrupted(ParvecError):
     """`Session.interrupt` stopped the call."""
 

@@ -38,7 +38,6 @@ def describe(folder: Path) -> pl.DataFrame:
             "model's words": manifest.rows("fillers"),
             "fillers": model.fillers,
             "sees the word": "yes" if model.sees_word else "no",
-            "target": "visible" if model.sees_word else "masked",
         }
     if model and kind_of(manifest).reads_text:
         rows["contexts"] = (

@@ -4,7 +4,19 @@ from typing import Any
 
 
 def migrated(data: dict[str, Any]) -> dict[str, Any]:
-    return _from_format_1(data) if data["format"] == 1 else data
+    if data["format"] == 1:
+        data = _from_format_1(data)
+    return _from_format_2(data) if data["format"] <= 2 else data
+
+
+def _from_format_2(data: dict[str, Any]) -> dict[str, Any]:
+    model = data["model"]
+    if model is not None and model["kind"] == "masked":
+        details = dict(model["details"])
+        for name in ("framed", "reprised"):  # every new vector is both
+            details.pop(name, None)
+        model = model | {"details": details}
+    return data | {"model": model}
 
 
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:

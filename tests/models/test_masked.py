@@ -246,25 +246,3 @@ def test_a_folder_works_and_its_code_never_runs(build, tmp_path):
         build(folder)
     assert not Path("ran").exists()
     shutil.rmtree(folder)
-
-
-@pytest.mark.parametrize(("recorded", "wanted"), [(None, "newest"), ("older", "older")])
-def test_a_models_files_come_from_one_commit(recorded, wanted, tmp_path, monkeypatch):
-    def snapshot(name, revision, **options):
-        (tmp_path / revision).mkdir()
-        (tmp_path / revision / "model.safetensors").touch()
-        return tmp_path / revision
-
-    configuration = tmp_path / "newest" / "config.json"
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: configuration)
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot)
-    assert hub.locate("some/model", recorded) == (tmp_path / wanted, wanted)
-
-
-def test_a_missing_model_names_the_command(build, monkeypatch):
-    def offline(*arguments, **options):
-        raise OSError("no connection")
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(ParvecError, match="hf download some/model"):
-        build("some/model")

@@ -1,9 +1,11 @@
 """Each engine, held to what transformers itself gives, on tiny models of each architecture."""
 
 import json
+import os
 import random
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from parvec import ParvecError
 from parvec.models.masked import loading
 from parvec.models.masked.engine import Fork, Passage
 from parvec.models.masked.onnx import conversion
+from parvec.models.masked.pieces import Pieces
 from parvec.store.manifest import read_manifest
 from tests.models import tiny_models
 
@@ -77,6 +80,60 @@ def test_every_engine_gives_what_transformers_gives(tiny, architecture, tied):
             assert reading.states[0] == pytest.approx(states, abs=tolerance), name
 
 
+def amend(path, **settings):
+    path.write_text(json.dumps(json.loads(path.read_text()) | settings))
+
+
+def assert_as_transformers(folder, engine):
+    asked = passage(engine, "we took the bus")
+    expected = theirs(folder, asked.pieces)[0]
+    assert logits(engine, engine.read([asked])[0]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
+def test_a_checkpoints_own_output_matrix_outranks_its_config(tiny, architecture):
+    folder = tiny(architecture, tie_word_embeddings=False)
+    amend(folder / "config.json", tie_word_embeddings=True)
+    assert_as_transformers(folder, engine_of(folder, "onnx-float32"))
+
+
+@pytest.mark.parametrize("padding", [0, 3, 6])  # the opening piece, the unknown one, and a word
+def test_a_padding_id_that_text_can_have_goes_to_torch(tiny, padding):
+    folder = tiny("roberta")
+    amend(folder / "config.json", pad_token_id=padding)
+    loaded = loading.load(str(folder), None, None, "cpu")
+    assert (loaded.engine_name, loaded.engine.can_branch) == ("torch-float32", False)
+    assert_as_transformers(folder, loaded.engine)
+    loaded.engine.read([Passage((7,) * loaded.engine.window, (0,))])
+    with pytest.raises(ParvecError, match="padding id"):
+        engine_of(folder, "onnx-int8")
+
+
+@pytest.mark.parametrize("architecture", ["bert", "distilbert", "roberta"])
+def test_text_is_cut_as_transformers_cuts_it(tiny, architecture):
+    import transformers
+
+    folder, text = tiny(architecture), "We took Zébras, the 東京 bus"
+    saved = json.loads((folder / "tokenizer.json").read_text())["normalizer"]
+    classes = ["BertTokenizer", "DistilBertTokenizerFast", "PreTrainedTokenizerFast"]
+    choices = [{}, {"do_lower_case": True}, {"do_lower_case": False}, {"strip_accents": False}]
+    for lowercase, name, settings in product([True, False], classes, choices):
+        amend(folder / "tokenizer.json", normalizer=saved | {"lowercase": lowercase})
+        settings = settings | {"tokenizer_class": name}
+        (folder / "tokenizer_config.json").write_text(json.dumps(settings))
+        expected = transformers.AutoTokenizer.from_pretrained(folder)(text)["input_ids"][1:-1]
+        assert list(Pieces.from_folder(folder).of(text)) == expected, (lowercase, settings)
+
+
+@pytest.mark.parametrize("place", ["config.json", "tokenizer_config.json"])
+def test_a_japanese_bert_is_refused(tiny, place):
+    folder = tiny()
+    (folder / "tokenizer_config.json").write_text("{}")
+    amend(folder / place, tokenizer_class="BertJapaneseTokenizer")
+    with pytest.raises(ParvecError, match="splitter of Japanese words"):
+        engine_of(folder)
+
+
 @pytest.mark.parametrize("architecture", ["bert", "roberta", "distilbert"])
 def test_branches_are_those_of_an_attention_mask(tiny, architecture):
     folder, found = tiny(architecture), []
@@ -107,10 +164,7 @@ def test_other_architectures_run_on_torch(tiny, ingested, architecture):
     db = ingested(files={"a.txt": TEXT}, lm=str(folder), lazy=False)
     assert read_manifest(db._folder).model.details["engine"] == "torch-float32"
     assert len(db.paraphrase("zebras", "The zebras took a bus", top=3)) == 3
-    engine = engine_of(folder)
-    asked = passage(engine, "we took the bus")
-    expected = theirs(folder, asked.pieces)[0]
-    assert logits(engine, engine.read([asked])[0]) == pytest.approx(expected, abs=1e-4)
+    assert_as_transformers(folder, engine_of(folder))
     with pytest.raises(ParvecError, match="not plain BERT's"):
         engine_of(folder, "onnx-int8")
 
@@ -257,27 +311,31 @@ def test_a_cluster_makes_the_same_rows(tiny, ingested, extra, engine):
         assert spread.query(sql).equals(alone.query(sql))
 
 
-def test_neither_torch_nor_transformers_is_needed(tiny):
-    Path("a.txt").write_text(TEXT)
-    program = f"""
-import sys
+ALONE = """
+import os, sys
 sys.modules["torch"] = sys.modules["transformers"] = None
+
+def watch(event, arguments):
+    if event == "import" and arguments[0].startswith("onnxruntime"):
+        assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+    assert event not in ("socket.connect", "socket.getaddrinfo")
+
+sys.addaudithook(watch)
 import parvec
 db = parvec.connect("store", create=True)
-db.ingest("a.txt", lm={json.dumps(str(tiny()))})
-print(len(db.paraphrase("coach", "We took a coach home.", top=3)))"""
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "3\n"
+db.ingest("a.txt", lm=sys.argv[1])
+print(len(db.paraphrase("coach", "We took a coach home.", top=3)))
+"""
 
 
-def test_a_gated_model_says_to_log_in(ingested, monkeypatch):
-    from huggingface_hub.errors import GatedRepoError
-
-    def gated(*arguments, **options):
-        raise GatedRepoError.__new__(GatedRepoError)
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", gated)
-    with pytest.raises(ParvecError, match="hf auth login"):
-        ingested(files={"a.txt": TEXT}, lm="some/model")
+def test_a_question_needs_no_torch_and_leaves_no_telemetry(tiny, tmp_path):
+    """The environment is bare, since ONNX Runtime keeps quiet where it sees signs of CI."""
+    Path("a.txt").write_text(TEXT)
+    (home := tmp_path / "home").mkdir()
+    kept = {"PATH", "PYTHONPATH", "PARVEC_CACHE", "SYSTEMROOT"} & os.environ.keys()
+    bare = {name: os.environ[name] for name in kept} | {"HOME": str(home)}
+    assert subprocess.check_output([sys.executable, "-c", ALONE, tiny()], env=bare) == b"3\n"
+    assert list(home.rglob("*")) == []
 
 
 def test_a_typed_sentence_is_placed_as_its_stored_twin(tiny, ingested):

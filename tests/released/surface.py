@@ -15,7 +15,6 @@ from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-_SPECIAL = ("__init__", "__enter__")
 LEFT = "'The coach left.'"
 VECTOR = f"'coach', slot({LEFT}, 'coach')"
 ASKED = [
@@ -90,7 +89,7 @@ def _python(db):
         f"{owner.__name__}.{name}": method
         for owner in classes
         for name, method in inspect.getmembers(owner, callable)
-        if not name.startswith("_") or (owner is parvec.Session and name in _SPECIAL)
+        if not name.startswith("_") or name == "__enter__"
     }
     functions |= {
         f"frontend.{name}": function
@@ -101,7 +100,6 @@ def _python(db):
     keywords = {
         "parvec": parvec.__all__,
         "parvec.frontend": frontend.__all__,
-        "info()": db.info()["property"],
         "Result": [name for name in dir(db.execute("SELECT 1")) if not name.startswith("_")],
     }
     for name, function in functions.items():

@@ -37,10 +37,6 @@ class Cut(NamedTuple):
     def after(self, pieces: tuple[int, ...]) -> "Cut":
         return Cut(pieces + self.pieces, len(pieces) + self.start, len(pieces) + self.end)
 
-    def echoed(self, mask: int) -> "Cut":
-        """The sentence as it is, then again with the slot masked."""
-        return self.filled((mask,)).after(self.pieces)
-
     def enclosed(self, pieces: Pieces) -> "Cut":
         return self._replace(pieces=self.pieces + pieces.closing).after(pieces.opening)
 

@@ -1,72 +1,72 @@
-"""Finds a pretrained model's files, in a folder or on the Hugging Face hub."""
+"""Finds a pretrained model's files: in a folder, in the Hugging Face cache, or on the hub."""
 
 import hashlib
+import json
 from pathlib import Path
 
 from parvec.errors import ParvecError
 
+# A model without one of these is read in another way, so its absence must be the hub's word.
+TELLING_FILES = ("tokenizer.json", "tokenizer_config.json")
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")  # the better first
+_TOKENISERS = (["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"])
+
 
 def locate(name: str, revision: str | None) -> tuple[Path, str]:
-    """The folder of a model's files, and its revision: a commit, or a checksum of the weights."""
-    folder = Path(name)
-    if not folder.is_absolute():
-        folder = _download(name, revision)
-        return folder, folder.name
+    """The folder of a model's files, and its revision: a commit, or a checksum of the weights.
 
+    The network is used only if the cache lacks a file. `DownloadError` says that it failed.
+    """
+    if (folder := Path(name)).is_absolute():
+        return folder, _checksum(folder, revision)
+    if (snapshot := _cached(name, revision)) is None:
+        from parvec.models.masked.download import download
+
+        snapshot = download(name, revision)
+    return snapshot, snapshot.name
+
+
+def _checksum(folder: Path, expected: str | None) -> str:
     digest = hashlib.sha256()
     weights = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("*.bin"))
     for path in weights:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
-    if not weights or revision not in (None, digest.hexdigest()):
+    if not weights or expected not in (None, digest.hexdigest()):
         raise ParvecError(
-            f"{name} does not hold {'the model that the store was made with' if revision else 'a model'}",
+            f"{folder} does not hold {'the model that the store was made with' if expected else 'a model'}",
             "put the model there, or name another: parvec ingest --retrain --lm MODEL",
         )
-    return folder, digest.hexdigest()
+    return digest.hexdigest()
 
 
-def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download, snapshot_download
-    from huggingface_hub.errors import GatedRepoError
+def _cached(name: str, revision: str | None) -> Path | None:
+    """The snapshot, if it is whole. Other programs share the cache, and fetch only what they need."""
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
 
-    small = ["*.json", "*.txt", "*.model"]
-    # A recorded revision cannot change, so the hub is asked only if the files are not here.
-    attempts = [
-        (local, w)
-        for local in ([True, False] if revision else [False])
-        for w in ("*.safetensors", "pytorch_model*.bin")
-    ]
-    reason = "it has no weights"
-    commit = revision
-    for local, weights in attempts:
-        try:
-            # The commit of the configuration holds for all other files, as in transformers.
-            commit = (
-                commit or Path(hf_hub_download(name, "config.json", etag_timeout=10)).parent.name
-            )
-            folder = Path(
-                snapshot_download(
-                    name,
-                    revision=commit,
-                    allow_patterns=[*small, weights],
-                    ignore_patterns=["*/*"],
-                    local_files_only=local,
-                    etag_timeout=10,
-                )
-            )
-        except GatedRepoError as error:
-            raise ParvecError(
-                f"the Hugging Face hub gives {name} only to those who have accepted its terms",
-                f"accept them at https://huggingface.co/{name}, then log in: hf auth login",
-            ) from error
-        except Exception as error:  # the hub's errors have no common class
-            reason = str(error).strip().partition("\n")[0][:200]
-            continue
-        if any(folder.glob(weights)):
-            return folder
-    pinned = f" --revision {revision}" if revision else ""
-    raise ParvecError(
-        f'"{name}" is not a file or folder, and the Hugging Face hub does not give it ({reason})',
-        f"check the name; with a connection, run: hf download {name}{pinned}",
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except HFValidationError:
+        raise ParvecError(f'"{name}" is not a file, a folder or the name of a model') from None
+    if not isinstance(config, str):
+        return None
+    snapshot = Path(config).parent
+    is_whole = (
+        all(try_to_load_from_cache(name, file, revision=snapshot.name) for file in TELLING_FILES)
+        and any(all(_has(snapshot, file) for file in files) for files in _TOKENISERS)
+        and any(_has_weights(snapshot, file) for file in WEIGHT_FILES)
     )
+    return snapshot if is_whole else None
+
+
+def _has(snapshot: Path, pattern: str) -> bool:
+    """A link may outlast the file that it leads to."""
+    return any(path.is_file() for path in snapshot.glob(pattern))
+
+
+def _has_weights(snapshot: Path, file: str) -> bool:
+    if (index := snapshot / f"{file}.index.json").is_file():
+        shards = set(json.loads(index.read_bytes())["weight_map"].values())
+        return all((snapshot / shard).is_file() for shard in shards)
+    return (snapshot / file).is_file()

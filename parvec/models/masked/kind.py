@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from parvec.errors import ParvecError
+from parvec.errors import DownloadError, ParvecError
 from parvec.models.corpus import Corpus, Stored, tokenizer_of, usual_min_count
 from parvec.models.kind import ModelKind
 from parvec.models.masked.coverage import check_language
@@ -36,7 +36,11 @@ class Masked(ModelKind):
         from parvec.models.masked.loading import load
 
         chosen = self.model.details.get("engine")
-        loaded = load(str(self.model.name), self.model.revision, chosen, self.device)
+        try:
+            loaded = load(str(self.model.name), self.model.revision, chosen, self.device)
+        except DownloadError as error:
+            error.hint = f"{error.hint}; or use --lm ngram, which needs no download"
+            raise
         self._engine = loaded.engine
         recipe = Recipe.newest(loaded.engine_name, loaded.engine.depth)
         self.model = replace(self.model, revision=loaded.revision, details=recipe.details())
@@ -70,10 +74,10 @@ class Masked(ModelKind):
         from parvec.models.masked.words import Words
 
         recipe, name = Recipe.of(self.model.details), str(self.model.name)
-        engine = load(name, self.model.revision, recipe.engine, self.device, exact=True).engine
+        engine = load(name, self.model.revision, recipe.engine, self.device).engine
         norms = Norms.read(stored.path("norms")) if stored.manifest.of("norms") else None
         tokenizer = tokenizer_of(stored.manifest)
-        if recipe.reprised:
+        if stored.manifest.of("spellings"):
             spellings = read_frame(stored.path("spellings"))
         else:
             spellings = spellings_of_format_1(engine, tokenizer, stored.vocabulary)
@@ -81,5 +85,5 @@ class Masked(ModelKind):
         return MaskedModel(engine, recipe, words, tokenizer, norms)
 
     def describe(self) -> str:
-        engine = Recipe.of(self.model.details).engine or "float32"
-        return f"masked language model {self.model.name}, revision {self.model.revision}, {engine}"
+        facts = [f"masked language model {self.model.name}", f"revision {self.model.revision}"]
+        return ", ".join(filter(None, [*facts, Recipe.of(self.model.details).engine]))

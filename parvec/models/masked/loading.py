@@ -13,6 +13,7 @@ from parvec.errors import ParvecError, unknown
 from parvec.models.masked.engine import Engine, Fork, Passage
 from parvec.models.masked.hub import locate
 from parvec.models.masked.onnx.family import obstacle
+from parvec.models.masked.pieces import tokeniser_class
 from parvec.progress import Progress, log
 
 _SHORTEST_WINDOW = 32
@@ -38,33 +39,39 @@ class Loaded(NamedTuple):
     revision: str
 
 
-def load(
-    name: str, revision: str | None, engine: str | None, device: str | None, exact: bool = False
-) -> Loaded:
-    """The model of that name or folder. With no `engine`, the best one, in float32 if `exact`."""
+def load(name: str, revision: str | None, engine: str | None, device: str | None) -> Loaded:
+    """The model of that name or folder. With no `engine`, the best one."""
     if engine not in (None, *ENGINES):
         raise unknown("engine", str(engine), ENGINES)
-    with Progress(f"Loading {name}"):
-        folder, revision = locate(name, revision)
-        with _refusing(name):
-            engine = engine or _best_engine(folder, device, exact)
-            choice = ENGINES[engine]
-            if choice.on_onnx and device not in _PROCESSOR:
-                log.warning(
-                    "--device has no effect, since %s runs on the processor; for a GPU, "
-                    "run: parvec ingest --retrain --engine torch-float32",
-                    engine,
-                )
-            return Loaded(started(folder, revision, choice, device), engine, revision)
+    folder, revision = locate(name, revision)
+    with Progress(f"Loading {name}"), _refusing(name):
+        _refuse_japanese_bert(name, folder)
+        engine = engine or _best_engine(folder, device)
+        choice = ENGINES[engine]
+        if choice.on_onnx and device not in _PROCESSOR:
+            log.warning(
+                "--device has no effect, since %s runs on the processor; for a GPU, "
+                "run: parvec ingest --retrain --engine torch-float32",
+                engine,
+            )
+        return Loaded(started(folder, revision, choice, device), engine, revision)
 
 
-def _best_engine(folder: Path, device: str | None, exact: bool) -> str:
+def _refuse_japanese_bert(name: str, folder: Path) -> None:
+    if tokeniser_class(folder) == "BertJapaneseTokenizer":
+        raise ParvecError(
+            f"{name} needs its own splitter of Japanese words, which parvec cannot run",
+            "try --lm FacebookAI/xlm-roberta-base",
+        )
+
+
+def _best_engine(folder: Path, device: str | None) -> str:
     if device not in _PROCESSOR:
         return "torch-float32"
     if reason := obstacle(folder):
         log.info("this model runs on torch, since %s", reason)
         return "torch-float32"
-    return "onnx-float32" if exact else "onnx-int8"
+    return "onnx-int8"
 
 
 @lru_cache(maxsize=1)
@@ -81,10 +88,6 @@ def _on_onnx(folder: Path, revision: str, choice: Choice) -> Engine:
     from parvec.models.masked.onnx.cache import converted
     from parvec.models.masked.onnx.runtime import OnnxEngine
 
-    if reason := obstacle(folder):
-        raise ParvecError(
-            f"ONNX Runtime cannot run this model: {reason}", "try --engine torch-float32"
-        )
     # A folder's revision covers only its weights.
     digest = hashlib.sha256(revision.encode())
     for path in sorted([*folder.glob("*.json"), *folder.glob("vocab.txt")]):

@@ -38,7 +38,7 @@ class MaskedModel(LanguageModel):
         self._words = words
         self._fitter = Fitter(engine, self._words, tokenizer)
         window = engine.window - len(engine.pieces.opening + engine.pieces.closing)
-        self._room = min(_ROOM, window - LONGEST_REPRISE if recipe.reprised else window)
+        self._room = min(_ROOM, window - LONGEST_REPRISE)
         self._echo_room = min(_ROOM, window // 2)
 
     def fillers(self, slots: Sequence[Slot], top: int) -> Fillers:
@@ -48,7 +48,8 @@ class MaskedModel(LanguageModel):
         """The word stays visible, so one pass over a sentence serves all of its words."""
         ids = np.empty((len(slots), min(top, self._words.short)), np.int32)
         scores, states = np.empty(ids.shape, np.float32), {}
-        for index, logprobs, state in self._read([self._framed(slot) for slot in slots]):
+        slots = [framed(slot, self.engine.pieces) for slot in slots]
+        for index, logprobs, state in self._read(slots):
             ids[index] = np.sort(best(logprobs, ids.shape[1]))
             scores[index], states[index] = logprobs[ids[index]], state
         kept = None
@@ -57,7 +58,6 @@ class MaskedModel(LanguageModel):
         return Fillers.normalised(ids, scores), kept
 
     def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
-        # No fit is stored, so one of any store can have the frame.
         slot = framed(slot, self.engine.pieces)
         (cut,) = cut_all([slot], self.engine.pieces)
         target = slot.text[slot.start : slot.end]
@@ -67,35 +67,20 @@ class MaskedModel(LanguageModel):
         ((_, logprobs, _),) = self._read([slot_of_opposite(word, self._language)])
         return self.vocabulary.gather(np.flatnonzero(logprobs > np.log(LEAST_CHANCE))).to_list()
 
-    def _framed(self, slot: Slot) -> Slot:
-        return framed(slot, self.engine.pieces) if self._recipe.framed else slot
-
-    def _set_out(self, slot: Slot, cut: Cut) -> tuple[Cut, slice]:
-        """What is read for a slot, and where in that its own word is."""
-        pieces = self.engine.pieces
+    def _set_out(self, slot: Slot, cut: Cut) -> Cut:
+        """What is read for a slot."""
+        cut = cut.within(self._room)
         if slot.start == slot.end:
-            cut = shown = cut.within(self._room).filled((pieces.mask,))
-        elif len(cut.word) > 1 and self._is_echoed(slot):
-            cut = cut.within(self._echo_room)
-            shown = cut.echoed(pieces.mask)
-        else:
-            cut = shown = cut.within(self._room)
-        first = len(pieces.opening)
-        return shown.enclosed(pieces), slice(first + cut.start, first + cut.end)
-
-    def _is_echoed(self, slot: Slot) -> bool:
-        """Whether format 1 masked this slot of several pieces in a copy of the whole sentence."""
-        could_probe = self.engine.can_branch and self.engine.architecture != "distilbert"
-        is_phrase = " " in slot.text[slot.start : slot.end]
-        return not self._recipe.reprised and (is_phrase or not could_probe)
+            cut = cut.filled((self.engine.pieces.mask,))
+        return cut.enclosed(self.engine.pieces)
 
     def _branches(self, slot: Slot, cut: Cut, trunk: Reading) -> list[Passage]:
         """Those that stand in for a slot, for words of one piece and then of two."""
         pieces = self.engine.pieces
         lengths = [length for length in (1, 2) if length in self._words.spelt]
-        if len(cut.word) > 1 and self._recipe.reprised:
+        if len(cut.word) > 1:
             return [reprise(slot, trunk, pieces, length) for length in lengths]
-        if len(cut.word) > 1 or slot.start == slot.end:
+        if slot.start == slot.end:
             fork = Fork(trunk, cut.start, cut.end, cut.end - 1)
             return [Passage((pieces.mask,) * n, tuple(range(n)), fork) for n in lengths]
         return []
@@ -110,21 +95,21 @@ class MaskedModel(LanguageModel):
         found: Array = both - np.log(np.exp(both).sum())
         return found
 
-    def _read(self, slots: list[Slot]) -> Iterator[tuple[int, Array, Array]]:
+    def _read(self, slots: Sequence[Slot]) -> Iterator[tuple[int, Array, Array]]:
         """Each slot's index, log probabilities and state, in no order."""
         engine, layers = self.engine, [self._recipe.state_layer or 1]
         shown = list(map(self._set_out, slots, cut_all(slots, engine.pieces)))
         sharing: dict[tuple[int, ...], list[int]] = defaultdict(list)
-        for index, (cut, _) in enumerate(shown):
+        for index, cut in enumerate(shown):
             sharing[cut.pieces].append(index)
         passages = [
-            Passage(pieces, tuple(shown[i][0].start for i in indices))
+            Passage(pieces, tuple(shown[i].start for i in indices))
             for pieces, indices in sharing.items()
         ]
         for batch in engine.batches(passages):
             readings = engine.read(batch, layers)
             places = [(index, trunk) for trunk in readings for index in sharing[trunk.pieces]]
-            branches = [self._branches(slots[i], shown[i][0], trunk) for i, trunk in places]
+            branches = [self._branches(slots[i], shown[i], trunk) for i, trunk in places]
             branched = iter(engine.read([branch for some in branches for branch in some]))
             visible = (row[None] for trunk in readings for row in trunk.final)
             finals = [
@@ -134,4 +119,5 @@ class MaskedModel(LanguageModel):
             products = engine.each_products(np.concatenate(finals))
             for (index, trunk), rows in zip(places, finals, strict=True):
                 logprobs = self._logprobs(list(islice(products, len(rows))))
-                yield index, logprobs, trunk.states[0, shown[index][1]].mean(axis=0)
+                word = slice(shown[index].start, shown[index].end)
+                yield index, logprobs, trunk.states[0, word].mean(axis=0)

@@ -6,11 +6,17 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Self
 
-from tokenizers import BertWordPieceTokenizer, Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers, pre_tokenizers
 
 from parvec.errors import Span
 
-TOKENISER_FILES = ("tokenizer.json", "vocab.txt")
+# Classes of tokeniser in transformers, without any "Fast".
+WORD_PIECES = ("BertTokenizer", "DistilBertTokenizer", "ElectraTokenizer")
+KNOWN_TOKENISERS = (
+    *WORD_PIECES,
+    *("RobertaTokenizer", "XLMRobertaTokenizer", "CamembertTokenizer"),
+    *("PreTrainedTokenizer", "TokenizersBackend"),
+)
 
 
 class Pieces:
@@ -34,13 +40,20 @@ class Pieces:
         if (folder / "tokenizer.json").exists():
             tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         else:
-            tokenizer = _word_pieces(folder)
+            tokenizer = Tokenizer.from_str(
+                BertWordPieceTokenizer(str(folder / "vocab.txt")).to_str()
+            )
+        if tokeniser_class(folder) in WORD_PIECES:
+            _follow_settings(tokenizer, _settings(folder / "tokenizer_config.json"))
         added = tokenizer.get_added_tokens_decoder()
         special = {token.content: piece for piece, token in added.items() if token.special}
         mask, unknown = ("[MASK]", "[UNK]") if "[MASK]" in special else ("<mask>", "<unk>")
         if mask not in special:
             raise ValueError("its tokeniser has no mask")
         return cls(tokenizer, special.values(), special[mask], special[unknown])
+
+    def is_padding(self, piece: int) -> bool:
+        return self._tokenizer.id_to_token(piece) in ("<pad>", "[PAD]")
 
     def cut(self, text: str) -> tuple[tuple[int, ...], list[Span]]:
         """The pieces of a text, and where each lies in it. Nothing in it is a special piece."""
@@ -80,17 +93,30 @@ class Pieces:
         return words
 
 
-def _word_pieces(folder: Path) -> Tokenizer:
-    """Older BERTs come with a bare list of pieces."""
-    path = folder / "tokenizer_config.json"
-    settings: dict[str, Any] = json.loads(path.read_bytes()) if path.exists() else {}
-    built = BertWordPieceTokenizer(
-        str(folder / "vocab.txt"),
+def tokeniser_class(folder: Path) -> str:
+    """The one that transformers would take, if the model is of the BERT family."""
+    config = _settings(folder / "config.json")
+    usual = (
+        "BertTokenizer"
+        if config.get("model_type") in ("bert", "distilbert")
+        else "RobertaTokenizer"
+    )
+    named = _settings(folder / "tokenizer_config.json").get("tokenizer_class")
+    return str(named or config.get("tokenizer_class") or usual).removesuffix("Fast")
+
+
+def _settings(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def _follow_settings(tokenizer: Tokenizer, settings: dict[str, Any]) -> None:
+    """transformers takes only the list of pieces from a BERT's tokenizer.json."""
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.normalizer = normalizers.BertNormalizer(
         lowercase=settings.get("do_lower_case", True),
         strip_accents=settings.get("strip_accents"),
         handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
     )
-    return Tokenizer.from_str(built.to_str())
 
 
 def _is_word(text: str) -> bool:

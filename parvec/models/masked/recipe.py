@@ -8,17 +8,13 @@ from parvec.errors import ParvecError
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are those of format 1, which recorded nothing."""
-
-    engine: str | None = None  # if none, any that works in float32
-    framed: bool = False  # a sentence's first and last words are given company
+    engine: str | None = None  # if none, the best that there is
     state_layer: int | None = None  # of the states that are stored, if any are
-    sample_by_sentence: bool = False
-    reprised: bool = False  # words may have several pieces, and the store keeps their spellings
+    sample_by_sentence: bool = False  # which shuffle the stored vectors are the start of
 
     @classmethod
     def newest(cls, engine: str, depth: int) -> Self:
-        return cls(engine, True, max(1, 11 * depth // 12), True, True)
+        return cls(engine, max(1, 11 * depth // 12), sample_by_sentence=True)
 
     @classmethod
     def of(cls, details: dict[str, Any]) -> Self:

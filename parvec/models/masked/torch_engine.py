@@ -11,7 +11,7 @@ import numpy as np
 from parvec.errors import UsageError, require
 from parvec.models.arrays import Array
 from parvec.models.masked.engine import LONGEST, Engine, Outputs, Passage, Reading, centred
-from parvec.models.masked.onnx.family import FAMILY, Shape
+from parvec.models.masked.onnx.family import FAMILY, Shape, has_plain_positions
 from parvec.models.masked.pieces import Pieces
 
 _PIECES_ON_A_GPU = 16_384
@@ -36,10 +36,14 @@ class TorchEngine(Engine):
         self.outputs = Outputs(embeddings, np.linalg.norm(embeddings, axis=1), bias)
         self._embeddings = torch.from_numpy(embeddings).to(self._device)
         self.architecture, self.depth = config.model_type, config.num_hidden_layers
-        positions = getattr(config, "max_position_embeddings", LONGEST + 2) - 2
+        settings = config.to_dict()
+        self.can_branch = has_plain_positions(settings, self.pieces)
+        self._first_position = (
+            Shape.of(settings).first_position if self.architecture in FAMILY else 0
+        )
+        positions = settings.get("max_position_embeddings", LONGEST + 2)
+        positions -= max(2, self._first_position)
         self.window = min(LONGEST, tokenizer.model_max_length, positions)
-        self.can_branch = self.architecture in FAMILY  # the others may not take given positions
-        self._first_position = Shape.of(config.to_dict()).first_position if self.can_branch else 0
         if self._device.type != "cpu":
             self.pieces_at_once = _PIECES_ON_A_GPU
         # The output layer costs as much as half of the model, so it is cut off here.

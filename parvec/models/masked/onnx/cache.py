@@ -10,7 +10,7 @@ from parvec.errors import ParvecError
 from parvec.models.cache import cache_folder
 from parvec.store.files import sync
 
-_LAYOUT = 1  # rises whenever a conversion would write something else
+_LAYOUT = 2  # rises whenever a conversion would write something else
 _LIST = "files.json"
 
 

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 from safetensors import safe_open
 
+from parvec.errors import ParvecError
 from parvec.models.arrays import Array
 from parvec.models.masked.engine import centred
 from parvec.models.masked.onnx.attention import attend
-from parvec.models.masked.onnx.family import FAMILY, Shape, read_config, usual_name
+from parvec.models.masked.onnx.family import FAMILY, Shape, obstacle, read_config, usual_name
 from parvec.models.masked.onnx.graph import Graph, Value
 from parvec.models.masked.pieces import Pieces
 from parvec.progress import Progress
 
+_INPUTS = "embeddings.word_embeddings"
 # Any text shows which of a layer's columns are large.
 _SAMPLE = (
     "When the river rose in 1927, the town's oldest bridge was quickly closed to heavy traffic.",
@@ -51,6 +53,10 @@ class _Weights:
 
 class Conversion:
     def __init__(self, source: Path, target: Path, quantised: bool) -> None:
+        if reason := obstacle(source):
+            raise ParvecError(
+                f"ONNX Runtime cannot run this model: {reason}", "try --engine torch-float32"
+            )
         self._target = target
         self._quantised = quantised
         self._shape = Shape.of(read_config(source))
@@ -74,7 +80,7 @@ class Conversion:
 
     def _write_inputs(self) -> list[Array]:
         """Returns the sample, embedded."""
-        inputs = self._weights["embeddings.word_embeddings.weight"]
+        inputs = self._embeddings(_INPUTS, tied_to=self._names.output)
         positions = self._weights["embeddings.position_embeddings.weight"]
         positions = positions[self._shape.first_position :]
         if (segments := "embeddings.token_type_embeddings.weight") in self._weights:
@@ -122,21 +128,23 @@ class Conversion:
         return states.sample, handed.sample
 
     def _write_outputs(self, final: Array) -> None:
-        part = "embeddings.word_embeddings" if self._shape.tied else self._names.output
-        embeddings = self._weights[f"{part}.weight"]
+        embeddings = self._embeddings(self._names.output, tied_to=_INPUTS)
         words = self._pieces.whole_words(len(embeddings))
         embeddings = centred(embeddings, words)
         (self._target / "words.json").write_text(json.dumps(list(words.items())))
         self._save_embeddings("outputs", embeddings)
         np.save(self._target / "lengths.npy", np.linalg.norm(embeddings, axis=1))
         own = f"{self._names.output}.bias"
-        apart = own in self._weights and not (
-            self._shape.tied and self._names.output_bias in self._weights
-        )
-        np.save(self._target / "bias.npy", self._weights[own if apart else self._names.output_bias])
+        bias = self._weights[own if own in self._weights else self._names.output_bias]
+        np.save(self._target / "bias.npy", bias)
         graph = Graph(self._quantised)
         products = graph.product(graph.input("vectors", final).name, embeddings)
         graph.save(self._target / "output.onnx", products)
+
+    def _embeddings(self, part: str, tied_to: str) -> Array:
+        """As in transformers, a matrix that the checkpoint has is used, whatever its config says."""
+        is_shared = self._shape.tied and f"{part}.weight" not in self._weights
+        return self._weights[f"{tied_to if is_shared else part}.weight"]
 
     def _norm(self, graph: Graph, rows: Value, part: str) -> Value:
         return graph.norm(rows, *self._weights.of(part), self._shape.epsilon)

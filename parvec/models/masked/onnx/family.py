@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from parvec.models.masked.pieces import TOKENISER_FILES
+from parvec.models.masked.pieces import KNOWN_TOKENISERS, WORD_PIECES, Pieces, tokeniser_class
 
 
 class Names(NamedTuple):
@@ -62,7 +62,7 @@ class Shape(NamedTuple):
             config.get("n_layers") or config["num_hidden_layers"],
             config.get("n_heads") or config["num_attention_heads"],
             config.get("layer_norm_eps", 1e-12),
-            config.get("pad_token_id", 1) + 1 if FAMILY[architecture] is _ROBERTA else 0,
+            _padding_id(config) + 1 if FAMILY[architecture] is _ROBERTA else 0,
             config.get("tie_word_embeddings", True),
         )
 
@@ -88,10 +88,25 @@ def obstacle(folder: Path) -> str | None:
         return f"its architecture, {config.get('model_type')}, is not plain BERT's"
     if not any(folder.glob("*.safetensors")):
         return "its weights are not in safetensors files"
-    lists_pieces = FAMILY[config["model_type"]] is not _ROBERTA
-    if not any((folder / name).exists() for name in TOKENISER_FILES[: 1 + lists_pieces]):
+    if (tokeniser := tokeniser_class(folder)) not in KNOWN_TOKENISERS:
+        return f"its tokeniser, {tokeniser}, has rules of its own"
+    lists_pieces = tokeniser in WORD_PIECES and (folder / "vocab.txt").exists()
+    if not ((folder / "tokenizer.json").exists() or lists_pieces):
         return "it has no tokenizer.json"
+    if not has_plain_positions(config, Pieces.from_folder(folder)):
+        return "the padding id in its config is not its tokeniser's"
     return None
+
+
+def _padding_id(config: dict[str, Any]) -> int:
+    """RoBERTa numbers positions from the one after this id, and skips any piece that has it."""
+    return int(config.get("pad_token_id", 1))
+
+
+def has_plain_positions(config: dict[str, Any], pieces: Pieces) -> bool:
+    """Whether the model is of the family, and gives every piece the position after the last one's."""
+    names = FAMILY.get(config["model_type"])
+    return names is not None and (names is not _ROBERTA or pieces.is_padding(_padding_id(config)))
 
 
 def usual_name(name: str) -> str:
