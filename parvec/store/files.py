@@ -1,8 +1,10 @@
 """Writes a store's immutable files, and finds them again."""
 
+import errno
 import hashlib
 import os
 import re
+import stat
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +16,7 @@ from parvec.errors import ParvecError
 from parvec.schema.tables import BY_TARGET, SCHEMAS
 from parvec.store.manifest import DATA, File
 
+ON_WINDOWS = os.name == "nt"
 # Rows in a group: few enough that a word or a sentence is read without many of its neighbours.
 _GROUP_ROWS = {
     "vectors": 2_500,
@@ -38,13 +41,27 @@ def sha256(path: Path) -> str:
 
 def sync(path: Path) -> None:
     """Waits until a file, or a folder's list of names, is on the disk."""
-    if os.name == "nt" and path.is_dir():
+    if ON_WINDOWS and path.is_dir():
         return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        # Some network drives have no way to sync a folder.
+        if not (path.is_dir() and error.errno in (errno.EINVAL, errno.ENOTSUP)):
+            raise
     finally:
         os.close(descriptor)
+
+
+def writable_mode(folder: Path) -> int:
+    """The permissions of a folder that must not be read-only, not even for root."""
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if ON_WINDOWS:  # where the mark forbids nothing, and OneDrive sets it on its folders
+        return mode | 0o222
+    if not mode & 0o222:
+        raise PermissionError(errno.EACCES, "the folder is read-only")
+    return mode
 
 
 def seal(

@@ -9,7 +9,6 @@ import getpass
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from parvec.errors import ParvecError
-from parvec.store.files import sync
+from parvec.store.files import sync, writable_mode
 
 FOLDER = "labels"
 FILE, SPARE = f"{FOLDER}/labels.json", f"{FOLDER}/spare.json"
@@ -116,16 +115,15 @@ def editing(folder: Path) -> Iterator[list[Step]]:
     import filelock
 
     try:
-        if not folder.stat().st_mode & 0o222:
-            raise PermissionError(errno.EACCES, "the folder is read-only")
+        mode = writable_mode(folder)
         if any((folder / name).is_symlink() for name in (FOLDER, _LOCK)):
             raise PermissionError(errno.EACCES, "it has links in place of its own files")
         with suppress(FileExistsError):
             (folder / FOLDER).mkdir()
-            shutil.copymode(folder, folder / FOLDER)  # whoever shares the store may label
+            (folder / FOLDER).chmod(mode)  # whoever shares the store may label
         sync(folder)
-        mode = folder.stat().st_mode & 0o666
-        with filelock.FileLock(folder / _LOCK, _WAIT_SECONDS, mode).acquire(poll_interval=0.005):
+        lock = filelock.FileLock(folder / _LOCK, _WAIT_SECONDS, mode & 0o666)
+        with lock.acquire(poll_interval=0.005):
             steps = read_steps(folder)
             yield steps
             _publish(folder, to_json(steps))

@@ -1,6 +1,5 @@
 """The one writer of a store: its lock, its scratch folder and its commits."""
 
-import errno
 import os
 import shutil
 import socket
@@ -14,7 +13,7 @@ from parvec.errors import ParvecError
 from parvec.schema.scripts import open_script
 from parvec.schema.tables import FORMAT, REQUIRED, SCHEMAS
 from parvec.store.damage import blaming_damage, damaged
-from parvec.store.files import sha256, sync, verified, write_table
+from parvec.store.files import sha256, sync, verified, writable_mode, write_table
 from parvec.store.manifest import DATA, FILE_NAME, MANIFEST, File, Manifest, read_manifest
 
 GRACE_SECONDS = 600  # how long a file outlives the last commit that listed it
@@ -65,9 +64,9 @@ class Writer:
                 files += manifest.of(table)[:1] or [write_table(self.scratch, table, [])]
         data = self.folder / DATA
         listed = {file.name for file in files}
-        for name in listed:
-            if (self.scratch / name).exists():
-                os.replace(self.scratch / name, data / name)
+        for file in files:
+            if (self.scratch / file.name).exists():
+                self._move_in(file)
         sync(data)
         dropped = {file.name for file in self.manifest.files} - listed
         for name in dropped:
@@ -77,6 +76,15 @@ class Writer:
         manifest = replace(manifest, format=FORMAT, files=files, retired=sorted(retired - listed))
         self._publish(MANIFEST, manifest.to_json())
         self.manifest = manifest
+
+    def _move_in(self, file: File) -> None:
+        fresh, place = self.scratch / file.name, self.folder / DATA / file.name
+        try:
+            os.replace(fresh, place)
+        except PermissionError:
+            # Windows cannot replace a file that a reader has mapped, but it has the same content.
+            if not (place.is_file() and sha256(place) == file.sha256):
+                raise
 
     def _publish(self, name: str, content: str) -> None:
         draft = self.scratch / name
@@ -94,8 +102,9 @@ class Writer:
             young = time.time() - path.stat().st_mtime < GRACE_SECONDS
             ours = FILE_NAME.fullmatch(path.name) or path.suffix == ".parquet"
             if ours and not (young and path.name in self.manifest.retired):
-                path.unlink()
-                removed += 1
+                with suppress(PermissionError):  # on Windows, while a reader has it mapped
+                    path.unlink()
+                    removed += 1
         return removed
 
     def prepare(self) -> None:
@@ -116,8 +125,7 @@ def writing(folder: Path, wait: float = 3, create: bool = False) -> Iterator[Wri
             _claim(folder)
         else:
             read_manifest(folder)
-        if not folder.stat().st_mode & 0o222:
-            raise PermissionError(errno.EACCES, "the folder is read-only")
+        writable_mode(folder)
         if any((folder / name).is_symlink() for name in (_LOCK, _SCRATCH, DATA)):
             raise Unwritable(f"the store at {folder} has links in place of its own files")
         with filelock.FileLock(folder / _LOCK, timeout=wait):
