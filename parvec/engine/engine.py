@@ -15,6 +15,7 @@ from parvec.engine.info import provenance
 from parvec.engine.kept import Kept
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
+from parvec.engine.periods import groups_of
 from parvec.engine.rankings import Rankings
 from parvec.engine.resolver import Resolver
 from parvec.engine.senses import SenseStock, note_senses
@@ -223,12 +224,13 @@ class Engine:
             self._prepare(plan)
             if plan.basis and _samples_a_name(statement):
                 notes.note_unsorted(self.database, self.memo, plan.basis)
+            groups = groups_of(statement, self.resolver, self.database)
         if statement.explain:
             rows = Rows.of(pl.DataFrame({"sql": [render(plan.query)]}), "EXPLAIN")
         else:
             rows = self._rows(plan, statement.sql)
             rows.verb, rows.about = statement.verb, provenance(self.database)
-            rows.has_passages = bool(statement.around)
+            rows.has_passages, rows.groups = bool(statement.around), groups
             rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
         if statement.into is None:
             return Answer(rows, plan.query, plan.ranking)

@@ -3,6 +3,8 @@
 import unicodedata
 from functools import cached_property
 
+import polars as pl
+
 from parvec.errors import ParvecError
 from parvec.models.corpus import tokenizer_of
 from parvec.models.protocol import Slot
@@ -25,6 +27,10 @@ class QueryReader:
     def _known(self) -> frozenset[str]:
         return frozenset(read_frame(self._words, ["word"])["word"])
 
+    @cached_property
+    def _occurring(self) -> pl.Series:
+        return read_frame(self._words, ["word", "count"]).filter(pl.col("count") > 0)["word"]
+
     def split(self, text: str) -> list[Token]:
         return self.tokenizer.split(
             text, self._known.__contains__ if self._text.own_tokens else None
@@ -35,6 +41,9 @@ class QueryReader:
         words = [token.form for token in self.split(unicodedata.normalize("NFC", typed))]
         if not words:
             raise ParvecError("the word is empty")
+        whole = self.tokenizer.word(typed)
+        if len(words) > 1 and " " not in typed and whole in self._occurring:
+            return whole  # such as 's, which is one token only after a word
         if len(words) > MAX_PHRASE:
             raise ParvecError(f"a phrase has at most {MAX_PHRASE} words, not {len(words):,}")
         return " ".join(words)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, time
 from decimal import Decimal
@@ -11,6 +11,15 @@ from typing import Any, Self
 
 import polars as pl
 import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Groups:
+    """What a result's buckets are."""
+
+    name: str = ""  # as it was typed after BY
+    spans: Mapping[Any, tuple[int, int]] = field(default_factory=dict)  # first and last years
+    are_periods: bool = False  # each is its span and nothing else
 
 
 @dataclass
@@ -23,6 +32,7 @@ class Rows:
     title: str = ""
     about: dict[str, str] = field(default_factory=dict)  # the corpus and model, for a page
     has_passages: bool = False  # its lines come with the sentences around them
+    groups: Groups = field(default_factory=Groups)
 
     @classmethod
     def of(cls, table: pa.Table | pl.DataFrame, verb: str | None = None, title: str = "") -> Self:

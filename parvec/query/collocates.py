@@ -1,4 +1,4 @@
-"""Compiles COLLOCATES."""
+"""Compiles COLLOCATES, and NEAR, which gives the lines that it counts."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ from parvec.query import inventory, lines, matching, samples
 from parvec.query.plan import Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, Tables, call, fill, once, with_steps
+from parvec.query.sql import Sql, Tables, call, column, fill, once, with_steps
 from parvec.query.syntax import Statement
 from parvec.query.user_sql import Expression
 from parvec.query.words import only_target
 
 DEFAULT_TOP = 20
+SPANS = "collocate_spans"  # the column that NEAR adds
 
 
 class Counting(NamedTuple):
@@ -64,6 +65,27 @@ def pair_steps(headword: Headword, where: Expression | None, counting: Counting)
     }
 
 
+def near_lines(among: Sql, statement: Statement, ranker: Ranker, lookup: Lookup) -> Sql:
+    """The `context_id` of those lines that have the collocate of NEAR, with its `SPANS`."""
+    assert statement.near
+    name = lookup.headword(statement.near).name
+    if " " in name:
+        hint = "MATCHING finds a phrase near a word"
+        raise ParvecError("NEAR takes one word, not a phrase", hint, statement.near.span)
+    counting = _counting(statement, ranker, lookup)._replace(as_lemmas=statement.near.lemma)
+    return with_steps(
+        fill("SELECT * FROM _collocate_spans('_pairs_near')"),
+        _lines_near=once(fill("SELECT context_id, sentence_id FROM :lines", lines=among)),
+        _pairs_near=once(
+            fill(
+                "SELECT * FROM :pairs WHERE _name = :name",
+                pairs=call("_pairs", "_lines_near", *counting),
+                name=name,
+            )
+        ),
+    )
+
+
 def of_senses(sample_table: str) -> Sql:
     """The collocates of each sense, given the `pair_steps`."""
     return call("_sense_collocates", "_nodes", sample_table, "_near_nodes", "_near_frequencies")
@@ -95,8 +117,8 @@ def _listed(
         fewest=ranker.setting("min_count"),
         top=statement.top or DEFAULT_TOP,
     )
-    query = fill("SELECT * EXCLUDE (pos) FROM _with_written('_best_collocates')")
+    query = fill("""SELECT * EXCLUDE (pos, "lines") FROM _with_written('_best_collocates')""")
     if counting.by_pos:
         query = query.select("pos").order_by("pos", dialect="duckdb")
-    query = query.order_by("score DESC", "word", dialect="duckdb")
+    query = query.select(column("lines")).order_by("score DESC", "word", dialect="duckdb")
     return with_steps(query, **steps, _best_collocates=once(best))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import concordance, inventory, lines, matching, user_sql
+from parvec.query import collocates, concordance, inventory, lines, matching, user_sql
 from parvec.query.plan import Draw, Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
@@ -39,6 +39,13 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
             "SELECT context_id, CAST(NULL AS DOUBLE) AS score FROM :lines",
             lines=lines.lines(headword, where=where),
         )
+    if statement.near:  # among the sample's lines, as COLLOCATES counts them
+        candidates = lines.lines(headword, where=where)
+        near = collocates.near_lines(candidates, statement, ranker, lookup)
+        scores = fill(
+            "SELECT * FROM :scores SEMI JOIN :near USING (context_id)", scores=scores, near=near
+        )
+        statement = replace(statement, show=[*statement.show, Typed(collocates.SPANS)])
     ranked = bool(question.context or statement.fitting)
     sampled = ranked or statement.sense is not None
     picked = _sample_of(fill("SELECT context_id, score FROM :scores", scores=scores), statement)
@@ -52,6 +59,9 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     elif statement.top and (order := concordance.nearest_word(statement)):
         picked = _within_reach(picked, headword, order, statement.top + (statement.offset or 0))
     rows = _picked_lines(headword, statement, lookup)
+    if statement.near:
+        near = collocates.near_lines(rows.copy(), statement, ranker, lookup)
+        rows = fill("SELECT * FROM :rows JOIN :near USING (context_id)", rows=rows, near=near)
     drawn = sample.draws if sampled else []
     if of_senses := _of_senses(concordance.named(statement), lookup):
         due = picked.copy()
@@ -138,9 +148,10 @@ def _picked_lines(headword: Headword, statement: Statement, lookup: Lookup) -> S
 def _without_a_word(statement: Statement, lookup: Lookup) -> Plan:
     """The matches of a pattern, or lines by their ids."""
     names = concordance.named(statement)
-    if statement.sense or statement.contexts or statement.fitting or _of_senses(names, lookup):
+    clauses = statement.sense, statement.contexts, statement.fitting, statement.near
+    if any(clauses) or _of_senses(names, lookup):
         raise ParvecError(
-            "senses, LIKE and FITTING are of one word, so name it",
+            "senses, NEAR, LIKE and FITTING are of one word, so name it",
             """as in: CONTEXTS LEMMA interest MATCHING '"in" [] "interest"' SENSE 2""",
         )
     if statement.matching and statement.ids:

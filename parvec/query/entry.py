@@ -1,19 +1,15 @@
 """Compiles ENTRY."""
 
-from sqlglot import exp
-
-from parvec.query import collocates, inventory, samples, user_sql
+from parvec.query import collocates, inventory, periods, samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, call, column, fill, once, with_steps
 from parvec.query.syntax import Statement, Typed
-from parvec.query.user_sql import Expression
 from parvec.query.words import only_target
 
 DEFAULT_EXAMPLES = 3
 _WINDOW, _FEWEST_PAIRS = 3, 2
-_DATES = ("year", "date")
 _ENTRY = """SELECT sense, name, gloss, share, low, high, words, collocates, examples, course,
         contexts, documents, labelled, narrow, :name AS headword, :forms AS forms,
         (SELECT count(*) FROM _nodes) AS "lines", by_rule, accuracy
@@ -25,7 +21,7 @@ _ENTRY = """SELECT sense, name, gloss, share, low, high, words, collocates, exam
 def entry(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     headword = lookup.headword(only_target(statement))
     where = user_sql.read(statement.where, lookup)
-    by = user_sql.read(statement.by, lookup) or _periods(lookup)
+    by = user_sql.read(statement.by, lookup) or periods.usual_periods(where, lookup)
     drawn, by_period = (
         samples.draw(headword, ranker, lookup, where=where, by=part, at_least=inventory.USUAL_LINES)
         for part in (None, by)
@@ -57,20 +53,6 @@ def entry(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     return Plan(query, drawn=draws, basis=drawn.basis(), uses_method=False)
 
 
-def _dates(lookup: Lookup) -> list[str]:
-    return [name for name in _DATES if name in lookup.columns("documents")][:1]
-
-
-def _periods(lookup: Lookup) -> Expression | None:
-    """The first year of a document's period, if documents have dates."""
-    if not (dates := _dates(lookup)):
-        return None
-    year = call("_year_in", column(dates[0]))
-    years = fill("(SELECT _period_years(min(:year), max(:year)) FROM documents)", year=year)
-    start = fill("(:year // :years * :years)", year=year, years=years)
-    return Expression(start, set(), set(), exp.true())
-
-
 def _sources(show: list[Typed], lookup: Lookup) -> Sql:
     """How each document is cited: by the fields of SHOW, or else by the usual ones."""
     known = lookup.columns("documents")
@@ -78,8 +60,8 @@ def _sources(show: list[Typed], lookup: Lookup) -> Sql:
         user_sql.field_named(name.removeprefix(f"{user_sql.DOCUMENT}."), span, lookup)
         for name, span in show
     ]
-    usual = ["author", "title", *_dates(lookup)]
-    cited: list[Sql] = [column(name) for name in fields or usual if name in known]
+    usual = ["author", "title", periods.date_field(lookup)]
+    cited: list[Sql] = [column(name) for name in fields or usual if name and name in known]
     file = call(
         "parse_filename", column("source")
     )  # an entry is handed on, and its folders are not

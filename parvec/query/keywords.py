@@ -38,7 +38,9 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         steps["_with_word"] = found
         counts = call("_sentence_counts", "_with_word", statement.as_lemmas, False)
     query = fill(
-        """SELECT *, _as_written(word) AS written FROM (
+        """SELECT * EXCLUDE (first_per_million, second_per_million), _as_written(word) AS written,
+            first_per_million, second_per_million
+        FROM (
             SELECT * FROM :found WHERE score > 0 AND log_ratio > 0 AND "second" >= :fewest
                 AND word NOT IN (SELECT unnest(CAST(:left_out AS TEXT[])))
             ORDER BY score DESC, word LIMIT :top) ORDER BY score DESC, word""",

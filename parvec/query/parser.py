@@ -88,6 +88,8 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         statement.name = None if statement.removes else _typed(parts[0])
     elif name == "FOR":
         statement.owner = _target(parts[0])
+    elif name == "NEAR":
+        statement.near = _target(parts[0])
     elif name in ("TOP", "SAMPLE", "SENSE"):
         if int(parts[0]) < 1:
             raise ParvecError(f"{name} must be at least 1", span=_span(parts[0]))

@@ -67,15 +67,16 @@ STATEMENTS = {
     "CONTEXTS": Kind(
         contexts.contexts,
         "the lines in which a word occurs",
-        "MATCHING, LIKE, FITTING, SENSE, TOP, OFFSET, SAMPLE, SHOW, SORT, AROUND, WHERE, USING, WITH",
+        "MATCHING, NEAR, LIKE, FITTING, SENSE, TOP, OFFSET, SAMPLE, SHOW, SORT, AROUND, WHERE, USING, WITH",
         (
             "CONTEXTS power SHOW president, year SAMPLE 5",
             f"CONTEXTS power LIKE {_TAX} TOP 5",
             "CONTEXTS power FITTING authority TOP 5",
             """CONTEXTS MATCHING '[lemma="take"] []{0,3} "interest"' SORT right""",
+            "CONTEXTS power NEAR executive WITH window = 3",
             "CONTEXTS #1234 AROUND 2",
         ),
-        own_settings=("k", "contexts"),
+        own_settings=("k", "contexts", "window", "side"),
     ),
     "COLLOCATES": Kind(
         collocates.collocates,

@@ -47,6 +47,7 @@ class Statement:
     targets: list[Target] = field(default_factory=list)
     contexts: list[Reference] = field(default_factory=list)  # after IN or LIKE
     owner: Target | None = None  # after FOR
+    near: Target | None = None
     fitting: Typed | None = None
     sense: int | str | None = None  # its number or its name
     name: Typed | None = None  # after AS

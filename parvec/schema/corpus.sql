@@ -83,7 +83,15 @@ WHERE _place NOT BETWEEN _from AND _to AND _has_letter(_word);
 CREATE OR REPLACE TEMP MACRO _pairs(_lines_table, _reach, _wanted_side, _as_lemmas, _by_pos) AS TABLE
 WITH _near AS (FROM _neighbours(_lines_table, _reach, _wanted_side)),
 _tagged AS (FROM _with_tags('_near', _as_lemmas, _by_pos))
-SELECT context_id, _document, _name, _tag, _is_left FROM _named('_tagged', _as_lemmas, _by_pos);
+SELECT context_id, _document, _name, _tag, _is_left, _word, _place FROM _named('_tagged', _as_lemmas, _by_pos);
+
+-- The lines of some pairs, each with where those words stand in its sentence.
+CREATE OR REPLACE TEMP MACRO _collocate_spans(_pairs_table) AS TABLE
+SELECT context_id, list({char_start: _start, char_end: _end} ORDER BY _start) AS collocate_spans
+FROM query_table(_pairs_table) JOIN (
+    SELECT _context AS _place, _start, _end FROM _located('occurrences')
+    SEMI JOIN (SELECT unnest(list(DISTINCT _word)) AS _target FROM query_table(_pairs_table)) USING (_target)
+) USING (_place) GROUP BY context_id;
 
 CREATE OR REPLACE TEMP MACRO _frequencies(_counts_table, _pairs_table, _as_lemmas, _by_pos) AS TABLE
 SELECT _name, _tag, sum(_n)::BIGINT AS frequency FROM _named(_counts_table, _as_lemmas, _by_pos)
@@ -100,7 +108,7 @@ CREATE OR REPLACE TEMP MACRO _usual_side(_lefts, _all) AS
 CREATE OR REPLACE TEMP MACRO _collocates(_lines_table, _pairs_table, _frequencies_table) AS TABLE
 SELECT _name AS word, log_dice(count(*), (SELECT count(*) FROM query_table(_lines_table)), frequency) AS score,
     count(*) AS count, _usual_side(count_if(_is_left), count(*)) AS side, frequency,
-    count(DISTINCT _document) AS documents, nullif(_tag, '') AS pos
+    count(DISTINCT _document) AS documents, count(DISTINCT context_id) AS lines, nullif(_tag, '') AS pos
 FROM query_table(_pairs_table) JOIN query_table(_frequencies_table) USING (_name, _tag) GROUP BY _name, _tag, frequency;
 
 -- What sets each sense apart: the words that are at least twice as common near its lines as near
@@ -115,11 +123,11 @@ _totals AS (SELECT _name, _tag, count(*) AS _together FROM query_table(_pairs_ta
 _sampled_pairs AS (
     SELECT sense, _name, _tag, count(*) AS _own, sum(count(*)) OVER (PARTITION BY _name, _tag) - count(*) AS _other,
         sum(weight) / sum(sum(weight)) OVER (PARTITION BY _name, _tag) AS _own_share,
-        count_if(_is_left) AS _lefts, count(DISTINCT _document) AS documents
+        count_if(_is_left) AS _lefts, count(DISTINCT _document) AS documents, count(DISTINCT context_id) AS lines
     FROM query_table(_pairs_table) JOIN (SELECT context_id, sense, weight FROM query_table(_sample_table)) USING (context_id)
     GROUP BY sense, _name, _tag)
 SELECT sense, _name AS word, round(log_dice(_together * _own_share, _all_own_lines, frequency), 9) AS score,
-    _own AS count, _usual_side(_lefts, _own) AS side, frequency, documents, _other::BIGINT AS elsewhere, nullif(_tag, '') AS pos
+    _own AS count, _usual_side(_lefts, _own) AS side, frequency, documents, _other::BIGINT AS elsewhere, lines, nullif(_tag, '') AS pos
 FROM _sampled_pairs JOIN _sizes USING (sense) JOIN _totals USING (_name, _tag) JOIN query_table(_frequencies_table) USING (_name, _tag)
 WHERE _own_share * (1 - _sense_share) >= 2 * (1 - _own_share) * _sense_share - 1e-12;
 
@@ -145,9 +153,11 @@ _rates AS MATERIALIZED (
         greatest((sum(pow(_n / _size, 2)) - _texts * _mean * _mean) / nullif(_texts - 1, 0), _mean * _graininess) / _texts AS _variance
     FROM _placed_hits JOIN _wholes USING (_group) GROUP BY _name, _group, _total, _sum, _texts, _graininess)
 SELECT _name AS word, round((b._mean - coalesce(a._mean, 0)) / sqrt(b._variance + coalesce(a._variance, 0)), 9) AS score,
-    log_ratio(b._count, b._total, coalesce(a._count, 0), (SELECT _total FROM _wholes WHERE _group = 1)) AS log_ratio,
-    coalesce(a._count, 0) AS first, b._count AS second, b._documents AS documents, round(b._spread, 9) AS spread
+    log_ratio(b._count, b._total, coalesce(a._count, 0), _first_total) AS log_ratio,
+    coalesce(a._count, 0) AS first, b._count AS second, b._documents AS documents, round(b._spread, 9) AS spread,
+    1e6 * coalesce(a._count, 0) / _first_total AS first_per_million, 1e6 * b._count / b._total AS second_per_million
 FROM (FROM _rates WHERE _group = 2) b LEFT JOIN (FROM _rates WHERE _group = 1) a USING (_name)
+CROSS JOIN (SELECT max(_total) AS _first_total FROM _wholes WHERE _group = 1)
 WHERE _has_letter(_name);
 
 -- Patterns

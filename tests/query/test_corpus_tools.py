@@ -94,6 +94,40 @@ def test_collocates(tagged, clauses, offsets, key, documents):
         assert row["side"] == ("left" if lead > 0 else "right" if lead else "both")
 
 
+@pytest.mark.parametrize(
+    ("node", "near", "clauses"),
+    [
+        ("dogs", "", "WITH window = 5"),
+        ("LEMMA see", "LEMMA", "WHERE year < 1905 WITH window = 2, side = left"),
+        ("'the old'", "", "WITH window = sentence"),
+        ("old", "", "SENSE 1 WITH window = 1, k = 2, contexts = 60, min_count = 1"),
+    ],
+)
+def test_near_gives_the_lines_and_the_pairs_that_collocates_counts(tagged, node, near, clauses):
+    rows = tagged.query(f"COLLOCATES {node} {'AS LEMMAS' if near else ''} {clauses}")
+    assert len(rows) and ("SENSE" in clauses or (rows["count"] > rows["lines"]).any())
+    clauses = clauses.removesuffix(", min_count = 1")
+    for row in rows.head(3).rows(named=True):
+        lines = tagged.query(
+            f"CONTEXTS {node} NEAR {near} {row['word']} SHOW document_id {clauses}"
+        )
+        marked = [
+            (line["before"] + line["target"] + line["after"])[span["char_start"] : span["char_end"]]
+            for line in lines.rows(named=True)
+            for span in line["collocate_spans"]
+        ]
+        assert (len(lines), len(marked)) == (row["lines"], row["count"])
+        assert lines["document_id"].n_unique() == row["documents"]
+        assert set(marked) <= {form for form, *kind in KINDS if row["word"] in (form, kind[0])}
+
+
+def test_a_field_may_be_called_near(ingested):
+    db = ingested(files={"a.jsonl": '{"near": true, "text": "The dog\'s bed is near the top."}'})
+    for clauses in ("WHERE near", "WHERE near AND near = true TOP 1", "WHERE near NEAR bed"):
+        assert len(db.query(f"CONTEXTS near {clauses}")) == 1
+    assert len(db.query("""CONTEXTS "'s" NEAR near""")) == 1
+
+
 def test_a_senses_collocates_are_those_that_set_it_apart(shared_db):
     settings = "WITH k = 2, contexts = 1000"
     lines = shared_db.query(f"CONTEXTS coach SHOW sense {settings}")
