@@ -17,6 +17,11 @@ _on = click.option(
     metavar="FIELD",
     help="Match rows of metadata to documents by this field. [default: by file name]",
 )
+_date_order = click.option(
+    "--date-order",
+    metavar="dmy|mdy",
+    help="Whether 02/01/2003 has the day or the month first. [default: as other dates show]",
+)
 
 
 @click.command()
@@ -71,8 +76,8 @@ _on = click.option(
 @click.option(
     "--input-format",
     metavar="NAME",
-    help="text, jsonl, csv, tsv, parquet, conllu, vertical, tei, docx, pdf, html, markdown, epub "
-    "or excel. [default: by extension]",
+    help="text, jsonl, csv, tsv, parquet, conllu, vertical, tei, docx, pdf, html, markdown, epub, "
+    "subtitles or excel. [default: by extension]",
 )
 @click.option(
     "--layout",
@@ -90,6 +95,7 @@ _on = click.option(
 )
 @click.option("--metadata", metavar="FILE", help="A table that gives the documents fields.")
 @_on
+@_date_order
 @click.option("--keep-duplicates", is_flag=True, help="Add a document even if the store has it.")
 @options.encoding
 @click.option(
@@ -117,11 +123,12 @@ def ingest(paths: tuple[str, ...], store: str | None, **given: Any) -> None:
 @click.argument("path", metavar="FILE")
 @options.store
 @_on
+@_date_order
 @options.encoding
-def metadata(path: str, store: str | None, on: str | None, encoding: str | None) -> None:
+def metadata(path: str, store: str | None, **given: Any) -> None:
     """Add or correct fields of stored documents, from a table."""
     with options.opened(store) as session:
-        session.metadata(path, on=on, encoding=encoding)
+        session.metadata(path, **given)
 
 
 COMMANDS = [ingest, metadata]

@@ -7,7 +7,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from parvec.errors import ParvecError
+from parvec.ingest.dates import Dates, Record
 from parvec.ingest.fields import TYPES, FieldType, Survey
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
@@ -48,7 +49,7 @@ class Field:
 
 
 def add_documents(
-    writer: Writer, spooled: Path, ids: Array, sentences: list[File], jobs: Jobs
+    writer: Writer, spooled: Path, ids: Array, sentences: list[File], dates: Dates, jobs: Jobs
 ) -> list[File]:
     """All the table's files, once it has the spooled documents whose id is not -1."""
     files = [file for file in writer.manifest.of("documents") if file.rows]
@@ -60,6 +61,9 @@ def add_documents(
             numbers = ids[batch["document"].to_numpy()]
             if len(kept := numbers[numbers >= 0]):
                 batch = batch.filter(numbers >= 0).append_column("document_id", [kept])
+                if dates:
+                    records = starmap(dates.settled, _with_sources(batch))
+                    batch = with_records(batch, records)
                 yield batch.append_column("_wording", [wordings[kept - first_id]])
 
     held = _stored_fields(writer, writer.manifest)
@@ -110,6 +114,19 @@ def fields_of(writer: Writer, manifest: Manifest, rows: Rows) -> list[Field]:
 def metadata_of(batch: pa.Table) -> list[dict[str, Any]]:
     # As one array, whose records then share their keys' memory.
     return list(json.loads("[" + ",".join(batch["_json"].to_pylist()) + "]"))
+
+
+def with_records(batch: pa.Table, records: Iterable[Record]) -> pa.Table:
+    texts = [json.dumps(record, ensure_ascii=False) for record in records]
+    return batch.drop_columns("_json").append_column("_json", [texts])
+
+
+def spooled_records(spooled: Path) -> Iterator[tuple[str, Record]]:
+    return chain.from_iterable(map(_with_sources, _batches(spooled, ["source", "_json"])))
+
+
+def _with_sources(batch: pa.Table) -> Iterator[tuple[str, Record]]:
+    return zip(batch["source"].to_pylist(), metadata_of(batch), strict=True)
 
 
 def _batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:

@@ -16,7 +16,8 @@ _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?",
     re.ASCII,
 )
-_NUMBER_LIKE = re.compile(r"\W?\d[\d\W]*|\d+ [^\W\d]+ \d{4}|\d{4}-\d\d-\d\dT.*")
+_NUMBER_LIKE = re.compile(r"\W?\d[\d\W]*|\d+[- ][^\W\d]+[- ]\d{2,4}|\d{4}-\d\d-\d\dT.*")
+_SHORT_YEAR = re.compile(r"\d\d?([-/.])(\d\d?|[^\W\d]{3})\1\d\d")
 _EXACT_AS_REAL, _LARGEST_INTEGER = 10**15, 2**63 - 1
 
 
@@ -31,7 +32,7 @@ class Shape(Enum):
     TIMESTAMP = auto()
     TEXT_LIST = auto()
     NUMERAL = auto()  # the text "1850"
-    NUMBER_LIKE = auto()  # "007", "1/2/1900", "2 May 1900"
+    NUMBER_LIKE = auto()  # "007", "1/2/98", "31 June 1900"
     OTHER = auto()
 
 
@@ -46,10 +47,15 @@ def shape_of(value: Any) -> Shape:
         case int():
             return Shape.LONG_INTEGER if abs(value) <= _LARGEST_INTEGER else Shape.NUMBER_LIKE
         case float():
-            return Shape.REAL
+            return Shape.INTEGER if _is_whole(value) else Shape.REAL
         case list() if all(isinstance(item, str | None) for item in value):
             return Shape.TEXT_LIST
     return Shape.OTHER
+
+
+def _is_whole(value: Any) -> bool:
+    """pandas saves 1998 as 1998.0 if its column has an empty cell."""
+    return isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_AS_REAL
 
 
 def _shape_of_text(text: str) -> Shape:
@@ -73,6 +79,8 @@ def _moment(text: str) -> datetime:
 def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if _is_whole(value):
+        value = int(value)
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
@@ -135,6 +143,8 @@ class Survey:
             return f' because of "{value}" in {source}; `parvec metadata` can correct it'
         unread = (Shape.NUMBER_LIKE, Shape.NUMERAL, Shape.LONG_INTEGER)
         value, _ = next(self.examples[shape] for shape in unread if shape in self.examples)
+        if _SHORT_YEAR.fullmatch(value):
+            return f', as "{value}" does not show its century; write years with four digits'
         return f', such as "{value}"; try_cast or strptime can convert it'
 
     def _count(self, shapes: set[Shape]) -> int:

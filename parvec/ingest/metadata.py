@@ -9,7 +9,15 @@ from typing import Any
 import pyarrow as pa
 
 from parvec.errors import ParvecError, did_you_mean
-from parvec.ingest.documents import Field, Rows, fields_of, metadata_of, rewrite, stored_rows
+from parvec.ingest.documents import (
+    Field,
+    Rows,
+    fields_of,
+    metadata_of,
+    rewrite,
+    stored_rows,
+    with_records,
+)
 from parvec.ingest.fields import text_of
 from parvec.ingest.file_names import FileNames
 from parvec.ingest.metadata_table import FILE_COLUMNS, MetadataTable, Row, key_text
@@ -17,6 +25,7 @@ from parvec.jobs import Jobs
 from parvec.progress import Progress, counted, log, some_of
 from parvec.store.manifest import Manifest
 from parvec.store.writer import Writer
+from parvec.text.dates import Order
 from parvec.text.documents import number_or_text
 from parvec.text.files import Source
 
@@ -32,9 +41,13 @@ class _Matches:
     rows: dict[str | None, Row]
 
 
-def add_metadata(writer: Writer, source: Source, on: str | None, jobs: Jobs) -> None:
+def add_metadata(
+    writer: Writer, source: Source, on: str | None, date_order: Order | None, jobs: Jobs
+) -> None:
     writer.verify(writer.manifest.files)
-    manifest = with_metadata(writer, writer.manifest, MetadataTable.read(source, on), (), jobs)
+    table = MetadataTable.read(source, on)
+    table.settle_dates(writer.manifest.text.language, date_order)
+    manifest = with_metadata(writer, writer.manifest, table, (), jobs)
     if manifest != writer.manifest:
         writer.commit(manifest)
 
@@ -135,8 +148,7 @@ class _Correction:
             records = metadata_of(batch)
             for record, key in zip(records, self._matches.keys_of(batch), strict=True):
                 self._correct(record, self._matches.rows.get(key))
-            texts = [json.dumps(record, ensure_ascii=False) for record in records]
-            yield batch.drop_columns("_json").append_column("_json", [texts])
+            yield with_records(batch, records)
 
     def _correct(self, record: Metadata, row: Row | None) -> None:
         # One "c. 1860" made text of its column's numbers; once it is corrected they are numbers.

@@ -6,8 +6,10 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from parvec.ingest.dates import Dates
 from parvec.ingest.fields import text_of
 from parvec.progress import counted, log, some_of
+from parvec.text.dates import Order
 from parvec.text.files import Source
 from parvec.text.records import table_records
 from parvec.text.tables import column_name
@@ -28,8 +30,7 @@ class Row(NamedTuple):
 
 def key_text(value: Any) -> str:
     """7, 7.0 and "7" are one key."""
-    whole = isinstance(value, float) and value.is_integer()
-    return unicodedata.normalize("NFC", text_of(int(value) if whole else value)).strip()
+    return unicodedata.normalize("NFC", text_of(value)).strip()
 
 
 @dataclass
@@ -82,6 +83,13 @@ class MetadataTable:
         self.numeric.update(name for name, value in cells.items() if type(value) in (int, float))
         packed = json.dumps(cells, ensure_ascii=False, default=str)
         self.rows.append(Row(line, key, unicodedata.normalize("NFC", packed)))
+
+    def settle_dates(self, language: str, order: Order | None) -> None:
+        name, rows = self.source.name, self.rows
+        if dates := Dates(lambda: ((name, row.cells) for row in rows), language, order):
+            self.rows, self.numeric = [], set()
+            for row in rows:
+                self._add(row.line, row.key, dates.settled(name, row.cells))
 
     def merged(self, first: Row, second: Row) -> Row:
         """One row for two that are about the same documents."""

@@ -10,6 +10,7 @@ from parvec.jobs import DEFAULT_MEMORY, LEAST_MEMORY
 from parvec.models.ngram.index import MAX_ORDER
 from parvec.progress import size_text
 from parvec.store.manifest import Manifest, Text
+from parvec.text.dates import Order
 from parvec.text.documents import ReadOptions
 from parvec.text.files import Source
 from parvec.text.languages import language_code
@@ -42,6 +43,7 @@ class IngestOptions:
     device: str | None = None
     metadata: Source | None = None
     on: str | None = None
+    date_order: Order | None = None
     keep_duplicates: bool = False
     columns: str | Sequence[str] | None = None  # names, or one text with commas between them
     engine: str | None = None
@@ -99,6 +101,13 @@ class IngestOptions:
 def check_count(name: str, value: int | None, most: int = 10**12) -> None:
     if value is not None and not (type(value) is int and 1 <= value <= most):
         raise UsageError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+
+
+def order_named(name: str | None) -> Order | None:
+    orders = {order.value: order for order in Order}
+    if name and name.lower() not in orders:
+        raise unknown("order of dates", name, orders)
+    return orders[name.lower()] if name else None
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from parvec.errors import ParvecError, UsageError
 from parvec.ingest.compaction import compact
-from parvec.ingest.documents import add_documents
+from parvec.ingest.dates import Dates
+from parvec.ingest.documents import add_documents, spooled_records
 from parvec.ingest.duplicates import number_documents, warn_of_doubled_text
 from parvec.ingest.language import check_language, find_language
 from parvec.ingest.lexicon import add_counts, count_words, lacks_spellings, priors, write_lexicon
@@ -38,6 +40,7 @@ from parvec.store.engine import working_connection
 from parvec.store.files import read_frame
 from parvec.store.manifest import Batch, File, Manifest, Model
 from parvec.store.writer import Writer
+from parvec.text.dates import Order
 from parvec.text.files import Source
 from parvec.text.sources import find_sources
 from parvec.text.tagger import Tagger
@@ -82,12 +85,16 @@ def ingest(
             check_language(spool, reading.language, is_given=bool(options.language))
         else:
             manifest = replace(manifest, text=replace(manifest.text, language=find_language(spool)))
+    if table:
+        table.settle_dates(manifest.text.language, options.date_order)
     kind, rebuild = settle_model(manifest, options)  # the usual model depends on the language
     limit = options.contexts or _usual_limit(manifest, kind)
 
     extended, counts = None, None
     if spool:
-        extended, _ = add_text(writer, manifest, spool, limit, jobs, options.keep_duplicates)
+        extended, _ = add_text(
+            writer, manifest, spool, limit, jobs, options.keep_duplicates, options.date_order
+        )
     if extended:
         warn_of_doubled_text(writer, extended, jobs)
         if table:
@@ -131,6 +138,7 @@ def add_text(
     limit: int,
     jobs: Jobs,
     keep_duplicates: bool = False,
+    date_order: Order | None = None,
 ) -> tuple[Manifest | None, Array]:
     """The manifest with the spool's new documents as a further batch (None if none is new), and
     the id of each spooled document (-1 if it is not new).
@@ -138,6 +146,7 @@ def add_text(
     ids = number_documents(writer, spool, keep_duplicates, jobs)
     if spool.count and ids.max() < 0:
         return None, ids
+    dates = Dates(partial(spooled_records, spool.documents), manifest.text.language, date_order)
     first_sentence = manifest.rows("sentences")
     files = write_segments(
         spool,
@@ -163,7 +172,7 @@ def add_text(
         vocabulary = read_frame(writer.paths("fillers")[0])["word"]
         sentences = [writer.path(file) for file in added.of("sentences")]
         files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
-    documents = add_documents(writer, spool.documents, ids, added.of("sentences"), jobs)
+    documents = add_documents(writer, spool.documents, ids, added.of("sentences"), dates, jobs)
     files = [*manifest.without("documents"), *documents, *files]
     return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files), ids
 

@@ -4,10 +4,14 @@ import io
 import math
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from parvec.errors import ParvecError
 from parvec.output.paragraphs import for_reading
@@ -48,20 +52,40 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
         _write_text(sheet, 0, place, name, bold)
         if name in _WIDE_COLUMNS:
             sheet.set_column(place, place, 60, book.add_format({"align": _WIDE_COLUMNS[name]}))
-    for number, row in enumerate(rows.tuples(), 1):
-        if number == _SHEET_ROWS:
-            raise ParvecError(f"an Excel sheet holds {_SHEET_ROWS:,} rows", "use .csv or .parquet")
+    batches = _all_batches(rows)
+    early = _columns_with_early_dates(batches)
+    for number, row in enumerate(replace(rows, batches=iter(batches)).tuples(), 1):
         for place, value in enumerate(row):
             if isinstance(value, bool):
                 sheet.write_boolean(number, place, value)
             elif isinstance(value, int | float | Decimal) and math.fabs(value) < 1e15:
                 sheet.write_number(number, place, value)
-            elif type(value) is date and value >= _FIRST_DAY:
+            elif type(value) is date and place not in early:
                 sheet.write_datetime(number, place, value, days)
-            elif type(value) is datetime and not value.tzinfo and value.date() >= _FIRST_DAY:
+            elif type(value) is datetime and not value.tzinfo and place not in early:
                 sheet.write_datetime(number, place, value, times)
             elif value is not None:
                 _write_text(sheet, number, place, for_reading(value, between="\n"))
+
+
+def _all_batches(rows: Rows) -> list[pa.RecordBatch]:
+    batches, count = [], 0
+    for batch in rows.batches:
+        batches.append(batch)
+        if (count := count + len(batch)) >= _SHEET_ROWS:
+            raise ParvecError(f"an Excel sheet holds {_SHEET_ROWS:,} rows", "use .csv or .parquet")
+    return batches
+
+
+def _columns_with_early_dates(batches: list[pa.RecordBatch]) -> set[int]:
+    """All of their dates are written as text, so that the column sorts as one."""
+    return {
+        place
+        for batch in batches
+        for place, column in enumerate(batch.columns)
+        if (pa.types.is_date(column.type) or pa.types.is_timestamp(column.type))
+        and pc.any(pc.less(column.cast(pa.date32(), safe=False), _FIRST_DAY)).as_py()
+    }
 
 
 def _write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:

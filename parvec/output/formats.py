@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -152,7 +153,9 @@ def write_rows(rows: Rows, path: str | Path, text_format: str | None = None) -> 
     chosen = check_format(path, text_format)
     counting = replace(rows, batches=counted())
     if chosen in TEXT_FORMATS:
-        write_text(TEXT_FORMATS[chosen](counting), path)
+        # Without a byte order mark, Excel reads a file in the computer's old code page.
+        is_sheet = chosen in ("csv", "tsv") and Path(path).suffix.lower() in (".csv", ".tsv")
+        write_text(chain(["\ufeff"] * is_sheet, TEXT_FORMATS[chosen](counting)), path)
     else:
         with whole_file(path) as draft:
             _FILE_FORMATS[chosen](counting, draft)

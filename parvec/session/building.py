@@ -16,7 +16,7 @@ from parvec.engine.arguments import (
     store_folder,
     words_of,
 )
-from parvec.ingest.options import IngestOptions, check_count, parse_memory
+from parvec.ingest.options import IngestOptions, check_count, order_named, parse_memory
 from parvec.jobs import Jobs, cores, open_jobs
 from parvec.progress import Listener, Progress, log
 from parvec.session.opened import Opened
@@ -54,6 +54,7 @@ class Building(Opened):
         scheduler: str | None = None,
         metadata: PathLike | None = None,
         on: str | None = None,
+        date_order: str | None = None,
         keep_duplicates: bool = False,
         columns: str | Sequence[str] | None = None,
         engine: str | None = None,
@@ -87,6 +88,7 @@ class Building(Opened):
             device=device or self._device,
             metadata=None if metadata is None else source_of(metadata, encoding),
             on=on,
+            date_order=order_named(date_order),
             keep_duplicates=keep_duplicates,
             columns=columns,
             engine=engine,
@@ -101,7 +103,12 @@ class Building(Opened):
         return self.info()
 
     def metadata(
-        self, path: PathLike, *, on: str | None = None, encoding: str | None = None
+        self,
+        path: PathLike,
+        *,
+        on: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
     ) -> pl.DataFrame:
         """Adds or corrects fields of stored documents from a table, and returns `info`.
 
@@ -110,7 +117,7 @@ class Building(Opened):
         from parvec.ingest.metadata import add_metadata
 
         with self._turns.call(), self._writing() as writer:
-            add_metadata(writer, source_of(path, encoding), on, Jobs(1))
+            add_metadata(writer, source_of(path, encoding), on, order_named(date_order), Jobs(1))
         return self.info()
 
     def label(self, path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:

@@ -79,7 +79,7 @@ def read_delimited(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 def read_workbook(source: Source, options: ReadOptions) -> Iterator[Document]:
     text, titles = column_name(options.text_column), Counter[str]()
-    for rows in sheet_tables(source, [options.text_column], _TEXT_HINT, titles):
+    for rows in sheet_tables(source, [options.text_column], _TEXT_HINT, titles, text):
         records = ((number, row | {text: str(row.get(text, ""))}) for number, row in rows)
         yield from _documents(source, records, options, titles)
 

@@ -1,10 +1,14 @@
 """The rows of a workbook: Excel's formats and OpenDocument's."""
 
+import re
+import zipfile
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
 from itertools import islice
-from typing import Any
+from typing import IO, Any, NamedTuple
+from xml.etree import ElementTree
 
 from parvec.progress import log
 from parvec.text.archives import checked_content
@@ -21,15 +25,28 @@ from parvec.text.tables import (
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 Rows = list[tuple[int, dict[str, Any]]]
+_Cells = list[tuple[int, list[Any]]]  # of numbered rows
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+class _Span(NamedTuple):
+    """The rows that a merged cell spans."""
+
+    column: int  # from 0
+    top: int  # from 1
+    bottom: int
 
 
 def sheet_tables(
-    source: Source, keys: Sequence[str], hint: str, left_out: Counter[str]
+    source: Source, keys: Sequence[str], hint: str, left_out: Counter[str], text: str | None = None
 ) -> Iterator[Rows]:
-    """The rows of each sheet whose header has one of `keys`. Other sheets are named."""
+    """The rows of each sheet whose header has one of `keys`. Other sheets are named.
+
+    A merged cell gives its value to each row that it spans, but the column `text` is read once.
+    """
     wanted = set(map(column_name, keys))
     skipped, found, start = [], False, ""
-    for name, rows in _sheets(source):
+    for name, rows, spans in _sheets(source):
         candidates = [
             Header(number, names)
             for number, cells in islice(rows, HEADER_WITHIN)
@@ -37,7 +54,11 @@ def sheet_tables(
         ]
         if candidates:
             found = True
-            table = _under(first_plausible(source, candidates), rows, left_out)
+            header = first_plausible(source, candidates)
+            _fill(
+                rows, [s for s in spans if s.top > header.line and header.names[s.column] != text]
+            )
+            table = _under(header, rows, left_out)
             yield _with_numbers(table, wanted)
         elif rows:
             skipped.append(f'"{name}"')
@@ -51,7 +72,14 @@ def sheet_tables(
         log.warning("%s: skipped the sheets with no column %s: %s", source.name, columns, sheets)
 
 
-def _under(header: Header, rows: list[tuple[int, list[Any]]], left_out: Counter[str]) -> Rows:
+def _fill(rows: _Cells, spans: list[_Span]) -> None:
+    numbers, by_number = [number for number, _ in rows], dict(rows)
+    for column, top, bottom in spans:
+        for _, cells in rows[bisect_right(numbers, top) : bisect_right(numbers, bottom)]:
+            cells[column] = by_number[top][column] if top in by_number else ""
+
+
+def _under(header: Header, rows: _Cells, left_out: Counter[str]) -> Rows:
     names = [name or f"column_{i}" for i, name in enumerate(header.names, 1)]
     table = []
     for number, cells in rows:
@@ -69,35 +97,42 @@ def _with_numbers(table: Rows, keys: set[str]) -> Rows:
         name
         for _, row in table
         for name, cell in row.items()
-        if isinstance(cell, str) and number_or_text(cell) == cell
+        if isinstance(cell, str) and isinstance(_number(cell), str)
     }
     for _, row in table:
         for name in row.keys() - textual:
             if isinstance(row[name], str):
-                row[name] = int(row[name])
+                row[name] = _number(row[name])
     return table
 
 
-def _sheets(source: Source) -> Iterator[tuple[str, list[tuple[int, list[Any]]]]]:
-    """Each sheet's name, and its numbered rows that are not empty."""
-    for sheet in _worksheets(source):
+def _number(cell: str) -> int | str:
+    return number_or_text(re.sub(r"[.,]0$", "", cell))
+
+
+def _sheets(source: Source) -> Iterator[tuple[str, _Cells, list[_Span]]]:
+    """Each sheet's name, its rows that are not empty, and its merged cells."""
+    for sheet, spans in _worksheets(source):
         cells = sheet.to_python(skip_empty_area=False)
         rows = ((number, list(map(_value, row))) for number, row in enumerate(cells, 1))
-        yield sheet.name, [(number, row) for number, row in rows if any(c != "" for c in row)]
+        filled = [(number, row) for number, row in rows if any(c != "" for c in row)]
+        yield sheet.name, filled, [s for s in spans if cells and s.column < len(cells[0])]
 
 
-def _worksheets(source: Source) -> list[Any]:
+def _worksheets(source: Source) -> list[tuple[Any, list[_Span]]]:
     """All at once, so that damage in a late sheet is known before any row is taken."""
     import python_calamine as calamine
 
     content = checked_content(source)
     try:
         workbook = calamine.load_workbook(content)
-        return [
+        sheets = [
             workbook.get_sheet_by_name(sheet.name)
             for sheet in workbook.sheets_metadata
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
+        open_spans = _open_document_spans(content) if source.suffix == ".ods" else {}
+        return [(sheet, open_spans.get(sheet.name) or _spans(sheet)) for sheet in sheets]
     except BaseException as error:
         # Some damage makes calamine panic, with a class that cannot be imported.
         if not (isinstance(error, Exception) or type(error).__name__ == "PanicException"):
@@ -105,6 +140,36 @@ def _worksheets(source: Source) -> list[Any]:
         raise source.error(
             f"the workbook cannot be read ({error})", hint="save it again as .xlsx or CSV"
         ) from error
+
+
+def _spans(sheet: Any) -> list[_Span]:
+    merged = sheet.merged_cell_ranges or ()
+    return [_Span(column, top + 1, bottom + 1) for (top, column), (bottom, _) in merged]
+
+
+def _open_document_spans(content: IO[bytes]) -> dict[str, list[_Span]]:
+    """By sheet. calamine knows the merged cells of Excel's formats only."""
+    if not zipfile.is_zipfile(content):
+        return {}
+    with zipfile.ZipFile(content) as file:
+        xml = file.read("content.xml") if "content.xml" in file.namelist() else b""
+    if b"number-rows-spanned" not in xml:
+        return {}
+
+    def count(element: ElementTree.Element, name: str) -> int:
+        return int(element.get(f"{_TABLE}number-{name}", 1))
+
+    found: dict[str, list[_Span]] = {}
+    for table in ElementTree.fromstring(xml).iter(f"{_TABLE}table"):
+        spans, top = found.setdefault(table.get(f"{_TABLE}name", ""), []), 1
+        for row in table.iter(f"{_TABLE}table-row"):
+            column = 0
+            for cell in row:
+                if (height := count(cell, "rows-spanned")) > 1:
+                    spans.append(_Span(column, top, top + height - 1))
+                column += count(cell, "columns-repeated")
+            top += count(row, "rows-repeated")
+    return found
 
 
 def _value(cell: Any) -> Any:

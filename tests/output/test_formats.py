@@ -24,7 +24,7 @@ def written(name, words):
 
 
 def delimited(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         delimiter = "," if path.suffix == ".csv" else "\t"
         return [row["word"] for row in csv.DictReader(file, delimiter=delimiter)]
 
