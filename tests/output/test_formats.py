@@ -54,7 +54,7 @@ def test_words_come_back_unchanged_and_are_never_formulas(suffix):
 @pytest.mark.parametrize("suffix", ["csv", "tsv"])
 def test_names_of_columns_are_never_formulas(suffix):
     write_rows(Rows.of(pl.DataFrame(dict.fromkeys([*FORMULAS, "-3"], 1))), f"a.{suffix}")
-    header = Path(f"a.{suffix}").read_text().splitlines()[0].replace("\t", ",")
+    header = Path(f"a.{suffix}").read_text("utf-8-sig").splitlines()[0].replace("\t", ",")
     assert header.split(",") == [*(f"'{formula}" for formula in FORMULAS), "-3"]
 
 
