@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import duckdb
+import pyarrow as pa
 
 from parvec.engine import sql_errors
 from parvec.engine.labelling import names_of
@@ -21,8 +22,10 @@ from parvec.query.syntax import Reference, Target, Typed
 from parvec.schema.scripts import TEXT, VIEWS
 from parvec.store.confinement import check_expression
 from parvec.store.database import Database
-from parvec.text.lemmas import CAPITAL_NOUNS, are_forms
+from parvec.store.regexes import full_match
+from parvec.text.lemmas import are_forms
 from parvec.text.slots import Place
+from parvec.text.tokens import Tokenizer
 
 
 class Resolver:
@@ -43,12 +46,8 @@ class Resolver:
         return kind_of(self._database.manifest).reads_text
 
     @property
-    def keeps_case(self) -> bool:
-        return self._database.manifest.text.keep_case
-
-    @property
-    def lemmas_keep_case(self) -> bool:
-        return self.keeps_case or self._database.manifest.text.language in CAPITAL_NOUNS
+    def tokenizer(self) -> Tokenizer:
+        return self._calls.reader.tokenizer
 
     def default(self, setting: str) -> object:
         return self._database.value("SELECT getvariable(?)", [f"_{setting}"])
@@ -59,6 +58,14 @@ class Resolver:
             return [row[0] for row in self._database.rows("DESCRIBE FROM query_table(?)", [view])]
 
         return self._memo.get(("columns", view), look) if view in VIEWS else []
+
+    def text_fields(self) -> list[str]:
+        def look() -> list[str]:
+            self._database.load(*TEXT)
+            described = self._database.rows("DESCRIBE documents")
+            return [name for name, kind, *_ in described if kind == "VARCHAR"]
+
+        return self._memo.get("text fields", look)
 
     def word(self, target: Target) -> str:
         with at(target.span):
@@ -127,9 +134,8 @@ class Resolver:
 
     def check_regex(self, regex: str, span: Span | None) -> None:
         try:
-            self._database.rows("SELECT regexp_full_match('', ?)", [regex])
-        except duckdb.InvalidInputException as error:
-            reason = sql_errors.explain(error, "", []).reason
+            full_match(pa.array([""]), regex)
+        except ValueError as reason:
             hint = "for a sign itself, put a backslash before it"
             raise ParvecError(f"this is no regular expression: {reason}", hint, span) from None
 
@@ -144,8 +150,11 @@ class Resolver:
     def headword(self, target: Target) -> Headword:
         word = self.word(target)
         if not target.lemma:
-            self._require_word(word, target.span)
-            return Headword(word, [word])
+            # Text that came tokenised may have "it's" both whole and cut.
+            found = list(filter(self.occurs, self._calls.reader.targets(target.text)))
+            if not found:
+                raise self._lacks(word, target.span)
+            return Headword(word, found)
         if " " in word:
             raise ParvecError("LEMMA takes one word, not a phrase", span=target.span)
         lemma = self._lemma(word, target.text)
@@ -156,10 +165,6 @@ class Resolver:
         return Headword(
             lemma.name, lemma.forms, lemma.name if lemma.is_partial else None, lemma.name
         )
-
-    def _require_word(self, word: str, span: Span | None) -> None:
-        if not self.occurs(word):
-            raise self._lacks(word, span)
 
     def _lacks(self, word: str, span: Span | None) -> ParvecError:
         self._database.manifest.require_text()

@@ -38,15 +38,31 @@ class QueryReader:
 
     def target(self, typed: str) -> str:
         """A word, or a phrase with single spaces between its words."""
-        words = [token.form for token in self.split(unicodedata.normalize("NFC", typed))]
+        words = [word for stretch in typed.split() for word in self._words_of(stretch)]
         if not words:
             raise ParvecError("the word is empty")
-        whole = self.tokenizer.word(typed)
-        if len(words) > 1 and " " not in typed and whole in self._occurring:
-            return whole  # such as 's, which is one token only after a word
         if len(words) > MAX_PHRASE:
             raise ParvecError(f"a phrase has at most {MAX_PHRASE} words, not {len(words):,}")
         return " ".join(words)
+
+    def targets(self, typed: str) -> list[str]:
+        """The target, and the other way in which text that came tokenised may have it cut."""
+        target = self.target(typed)
+        if not self._text.own_tokens:
+            return [target]
+        cut = " ".join(part for word in target.split(" ") for part in self._parts_of(word))
+        return [target, cut] if cut != target and cut.count(" ") < MAX_PHRASE else [target]
+
+    def _words_of(self, stretch: str) -> list[str]:
+        stretch = unicodedata.normalize("NFC", stretch)
+        words, whole = [token.form for token in self.split(stretch)], self.tokenizer.word(stretch)
+        # Such as 's, which is one token only after a word.
+        return [whole] if len(words) > 1 and whole in self._occurring else words
+
+    def _parts_of(self, word: str) -> list[str]:
+        tokens = self.tokenizer.split(word, lambda part: part != word and part in self._known)
+        parts = [token.form for token in tokens]
+        return parts if all(any(map(str.isalnum, p)) or p == "-" for p in parts) else [word]
 
     def find(self, sentence: str, target: str | None) -> Slot:
         return self.slot(find_place(sentence, target, self.split, self._text.language))

@@ -69,17 +69,20 @@ def page(ordered: Sql, statement: Statement) -> Sql:
 def in_order(rows: Sql, statement: Statement) -> Sql:
     """`rows` are lines with a `_score`, which settles what SORT leaves open."""
     keys = [
-        exp.Ordered(this=_sorted_by(key.name), desc=key.descending, nulls_first=False)
+        exp.Ordered(this=value, desc=key.descending, nulls_first=False)
         for key in statement.sort
+        for value in _sorted_by(key.name)
     ]
     query = fill("SELECT * FROM :rows", rows=rows)
     ties = "_score DESC", "_position_of(context_id)"
     return query.order_by(*keys, *ties, dialect="duckdb")
 
 
-def _sorted_by(typed: Typed) -> Sql:
+def _sorted_by(typed: Typed) -> list[Sql]:
     name = typed.text.lower()
-    return fill(_SORTED_BY[name]) if name in _SORTED_BY else column(name)
+    if name in _SORTED_BY:
+        return [fill(_SORTED_BY[name])]
+    return [call("_key_if_text", column(name)), column(name)]
 
 
 def laid_out(ordered: Sql, statement: Statement) -> Sql:

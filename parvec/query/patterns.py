@@ -4,6 +4,7 @@ Each distinct test of a token gives it one digit, 1 if it passes. A pattern is t
 expression over the digits of a sentence's tokens.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,13 @@ from sqlglot import exp
 from parvec.errors import Span
 from parvec.query.question import Lookup
 from parvec.query.sql import Sql, call, fill, once, with_steps
+from parvec.text.lemmas import CAPITAL_NOUNS
+
+_SIGN = re.compile(r"[\\.^$|?*+()\[\]{}]")
+_NO_LETTERS = re.compile(r"\\[pPxuU]\{[^}]*\}|\\[pP].|\\[xuU][0-9A-Fa-f]+|\\.|\(\?P?<\w+>")
+_NAMES_CASE = re.compile(r"\\[pP]\{(L[ult]|Upper\w*|Lower\w*)\}|\[:(upper|lower):\]|\(\?\w*-i")
+# What such a regex matches with case, it may not match without.
+_EXCLUDES = re.compile(r"\[\^|\\P|--|~~|\(\?\w*-i")
 
 
 @dataclass(frozen=True)
@@ -22,13 +30,24 @@ class Value:
     any_case: bool
     span: Span | None = field(default=None, compare=False)
 
-    def matches(self, subject: str, any_case: bool = False) -> Sql:
-        given, any_case = exp.column(subject), any_case or self.any_case
-        if not self.is_literal:
-            return call("regexp_full_match", given, self.text, "i" if any_case else "c")
-        if any_case:
-            return fill("lower(:given) = lower(:text)", given=given, text=self.text)
-        return fill(":given = :text", given=given, text=self.text)
+    @property
+    def regex(self) -> str:
+        return _SIGN.sub(r"\\\g<0>", self.text) if self.is_literal else self.text
+
+    @property
+    def has_capitals(self) -> bool:
+        """Whether it asks for capitals, or for none. The W of `\\W` is not one."""
+        if self.any_case:
+            return False
+        if self.is_literal:
+            return self.text != self.text.lower()
+        letters = _NO_LETTERS.sub("", self.text)
+        return letters != letters.lower() or _NAMES_CASE.search(self.text) is not None
+
+    def matches(self, subject: Sql, any_case: bool = False) -> Sql:
+        if self.is_literal and not (any_case or self.any_case):
+            return fill(":subject = :text", subject=subject, text=self.text)
+        return call("_full_match", subject, "(?i)" * (any_case or self.any_case) + self.regex)
 
 
 class Test(ABC):
@@ -55,29 +74,66 @@ class Comparison(Test):
 
 
 class Word(Comparison):
+    """In a store of words in lower case, capitals are sought in the text itself."""
+
     def sql(self, lookup: Lookup) -> Sql:
-        if self.value.is_literal and not lookup.keeps_case:  # the words are in lower case already
-            return fill("_word = :text", text=self.value.text.lower())
-        return self.value.matches("_word", not lookup.keeps_case)
+        if not self._asks_the_text(lookup):
+            return self._of_word(lookup)
+        found = call("_written_as", "_searched", self.value.regex, self._in_any_case)
+        return fill("_place IN (SELECT _context FROM :found)", found=found)
 
     def of_word(self, lookup: Lookup, hoped: bool) -> Sql:
-        return self.sql(lookup)
+        if not self._asks_the_text(lookup):
+            return self._of_word(lookup)
+        return call("_full_match", exp.column("_word"), self._in_any_case) if hoped else exp.false()
+
+    def _asks_the_text(self, lookup: Lookup) -> bool:
+        return self.value.has_capitals and not lookup.tokenizer.keep_case
+
+    @property
+    def _in_any_case(self) -> str:
+        """A regex for all the words whose tokens could match."""
+        regex = self.value.regex
+        # Turkish has other small letters for I and İ than a regex expects.
+        return ".*" if _EXCLUDES.search(regex) or "İ" in regex else f"(?i){regex}|.*ı.*"
+
+    def _of_word(self, lookup: Lookup) -> Sql:
+        value, tokenizer = self.value, lookup.tokenizer
+        if value.is_literal and not (tokenizer.keep_case and value.any_case):
+            return fill("_word = :text", text=tokenizer.word(value.text))
+        return value.matches(exp.column("_word"), not tokenizer.keep_case)
 
 
 class Lemma(Comparison):
     def sql(self, lookup: Lookup) -> Sql:
         return fill(
             "len(list_filter(coalesce(_lemmas, [_word]), lambda _each: :matches)) > 0",
-            matches=self.value.matches("_each", not lookup.lemmas_keep_case),
+            matches=self._matches(lookup),
         )
 
     def of_word(self, lookup: Lookup, hoped: bool) -> Sql:
         return self.sql(lookup) if hoped else exp.false()
 
+    def _matches(self, lookup: Lookup) -> Sql:
+        value, tokenizer, each = self.value, lookup.tokenizer, exp.column("_each")
+        if value.any_case or tokenizer.keep_case:
+            return value.matches(each)
+        if value.is_literal:
+            return fill("list_contains(_spellings(:name), _each)", name=tokenizer.lemma(value.text))
+        if not value.has_capitals:
+            return value.matches(each, tokenizer.language not in CAPITAL_NOUNS)
+        # A lemma has a capital only if it needs one, as "Leben" does. Others go by their words.
+        titled = fill("upper(_each[1]) || _each[2:]")
+        return fill(
+            ":stored OR (_is_titled AND :titled)",
+            stored=value.matches(each),
+            titled=value.matches(titled),
+        )
+
 
 class Tag(Comparison):
     def sql(self, lookup: Lookup) -> Sql:
-        return call("coalesce", self.value.matches("_pos"), False)
+        return call("coalesce", self.value.matches(exp.column("_pos")), False)
 
     def of_word(self, lookup: Lookup, hoped: bool) -> Sql:
         return exp.convert(hoped)
@@ -242,7 +298,7 @@ def _promising(pattern: Pattern, lookup: Lookup) -> Sql:
     if not could:
         return fill("SELECT _sentence AS sentence_id FROM _sentences")
     words = fill(
-        "SELECT _word, _count, :could AS _could FROM _words WHERE :any",
+        "SELECT _word, _count, :could AS _could FROM _testable_words WHERE :any",
         any=exp.or_(*could),
         could=could,
     )

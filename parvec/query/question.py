@@ -8,6 +8,7 @@ from parvec.errors import Span
 from parvec.models.protocol import Slot
 from parvec.query.sql import Sql, call
 from parvec.query.syntax import Reference, Target, Typed
+from parvec.text.tokens import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -106,16 +107,15 @@ class Lookup(Protocol):
         """Whether any line can get a vector; if not, questions rest on those that have one."""
 
     @property
-    def keeps_case(self) -> bool:
-        """Whether words that differ only in case are different words."""
-
-    @property
-    def lemmas_keep_case(self) -> bool: ...
+    def tokenizer(self) -> Tokenizer: ...
 
     def default(self, setting: str) -> object: ...
 
     def columns(self, view: str) -> list[str]:
         """Empty for a name that is not one of the store's views."""
+
+    def text_fields(self) -> list[str]:
+        """The columns of `documents` that hold text."""
 
     def word(self, target: Target) -> str:
         """As the store would spell it, whether or not it has it."""

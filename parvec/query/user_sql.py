@@ -3,6 +3,7 @@
 It is parsed only to learn that. DuckDB is given it as it was typed, and judges it.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -21,6 +22,8 @@ from parvec.schema.lines import LINE_COLUMNS
 DOCUMENT = "document"  # as in document.score, which is always the metadata field
 _TEXT = {"before", "target", "after"}
 _OF_A_LINE = set(LINE_COLUMNS) - {"score"}  # a line gets its score after WHERE and BY have seen it
+_NUMBER_OR_DATE = re.compile(r"-?\d[\d.,:/ T-]*")
+_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,35 @@ def _expression(typed: Typed, lookup: Lookup) -> Expression:
     except (SqlglotError, RecursionError):  # DuckDB may know more, so any word may be a column
         columns = {token.text.lower() for token in _tokens(text)} & _OF_A_LINE
         return Expression(sql, columns, fields, exp.true() if columns else sql)
+    _check_comparisons(tree, typed, lookup)
     columns = set(_line_columns(tree, lookup))
     for name in sorted(columns & {named.name.lower() for named in _names(tree)}):
         warn_if_misleading(name, lookup)
     return Expression(sql, columns, fields, _of_documents(tree, True, lookup) if columns else sql)
+
+
+def _check_comparisons(tree: Sql, typed: Typed, lookup: Lookup) -> None:
+    """Text is compared letter by letter, so that '25/11/97' comes after '2000-01-01'."""
+    for comparison in tree.find_all(*_ORDERINGS, exp.EQ, exp.NEQ):
+        sides = [side.unnest() for side in comparison.iter_expressions()]
+        names = [side.name.lower() for side in sides if isinstance(side, exp.Column)]
+        values = [side.name for side in sides if side.is_string]
+        values = list(filter(_NUMBER_OR_DATE.fullmatch, values))
+        if not (names and values) or names[0] in LINE_COLUMNS or comparison.parent_select:
+            continue
+        if (field := names[0].removeprefix(f"{DOCUMENT}.")) not in lookup.text_fields():
+            continue
+        is_date = re.match(r"\d{4}-\d\d-\d\d", values[0])
+        reason = f"the field {field} is text, so it is compared with '{values[0]}' letter by letter"
+        if isinstance(comparison, _ORDERINGS):
+            raise ParvecError(
+                reason,
+                f"correct its values with `parvec metadata`, or write try_cast({names[0]} AS "
+                f"{'DATE' if is_date else 'DOUBLE'}); to compare it as text, write {names[0]}::TEXT",
+                typed.span,
+            )
+        if is_date:
+            log.warning("%s", reason)
 
 
 def both(one: Expression | None, other: Expression) -> Expression:

@@ -172,12 +172,24 @@ SELECT DISTINCT _sentence AS sentence_id FROM _located('occurrences') SEMI JOIN 
     SELECT _word AS _target FROM query_table(_words_table) WHERE _could[(SELECT arg_min(_which, _cost) FROM _costs)]
 ) USING (_target);
 
+-- The words, and whether each is mostly written with a capital.
+CREATE OR REPLACE TEMP VIEW _testable_words AS
+SELECT word AS _word, count AS _count, lemmas AS _lemmas, coalesce(written[1] != word[1], false) AS _is_titled
+FROM (FROM _read('words') UNION ALL BY NAME SELECT NULL::VARCHAR AS written WHERE false);
+
 -- The tokens of some sentences, with all that a pattern can ask of them.
 CREATE OR REPLACE TEMP MACRO _testable(_table, _wants_lemma, _wants_pos) AS TABLE
 WITH _read_tokens AS (FROM _tokens_of(_table))
-SELECT _sentence, _place, _word, _pos, CASE WHEN _own_lemma IS NULL THEN _lemmas ELSE [_own_lemma] END AS _lemmas
+SELECT _sentence, _place, _word, _pos, _is_titled, CASE WHEN _own_lemma IS NULL THEN _lemmas ELSE [_own_lemma] END AS _lemmas
 FROM _with_tags('_read_tokens', _wants_lemma, _wants_pos)
-LEFT JOIN (SELECT _word, _lemmas FROM _words WHERE _wants_lemma) USING (_word);
+LEFT JOIN (SELECT _word, _lemmas, _is_titled FROM _testable_words WHERE _wants_lemma) USING (_word);
+
+-- The places of the tokens of some sentences that are written so as to match one regex. Only words that match the other are read.
+CREATE OR REPLACE TEMP MACRO _written_as(_table, _written_regex, _word_regex) AS TABLE
+SELECT _context FROM _located('occurrences')
+SEMI JOIN (SELECT _word AS _target FROM _words WHERE _full_match(_word, _word_regex)) USING (_target)
+JOIN (SELECT _sentence, _text FROM _sentences_of(_table)) USING (_sentence)
+WHERE _full_match(replace(_text[_start + 1 : _end], '’', ''''), _written_regex);
 
 -- Each token has a `_code` of `_width` digits, one for each test, and a pattern is a regular expression
 -- over those. From each token it takes the shortest match; of those that end together, the longest.
@@ -227,11 +239,18 @@ FROM _spans s LEFT JOIN documents d ON d.document_id = s._document;
 
 -- Concordances
 
--- Lines are sorted word by word, whatever their case, accents and punctuation.
-CREATE OR REPLACE TEMP MACRO _sort_words(_typed) AS regexp_extract_all(strip_accents(lower(_typed)), '[\pL\pN][\pL\pM\pN]*');
+-- Text is sorted as the store's language sorts it.
+CREATE OR REPLACE TEMP MACRO _sort_key(_typed) AS icu_sort_key(_typed, getvariable('_manifest') ->> '$.text.language');
+CREATE OR REPLACE TEMP MACRO _small(_typed) AS lower(CASE
+    WHEN (getvariable('_manifest') ->> '$.text.language') IN ('tr', 'az') THEN replace(_typed, 'I', 'ı') ELSE _typed END);
+CREATE OR REPLACE TEMP MACRO _key_if_text(_value) AS CASE WHEN typeof(_value) = 'VARCHAR' THEN _sort_key(_value::VARCHAR) END;
+
+-- Lines are sorted word by word, whatever their case and punctuation.
+CREATE OR REPLACE TEMP MACRO _sort_words(_typed) AS list_transform(
+    regexp_extract_all(_typed, '[\pL\pN][\pL\pM\pN]*'), lambda _each: _sort_key(_small(_each)));
 
 -- The word that such a sort looks at first, which is much quicker to find than all of them.
-CREATE OR REPLACE TEMP MACRO _opening_word(_typed) AS strip_accents(lower(regexp_extract(_typed, '[\pL\pN][\pL\pM\pN]*')));
+CREATE OR REPLACE TEMP MACRO _opening_word(_typed) AS _sort_key(_small(regexp_extract(_typed, '[\pL\pN][\pL\pM\pN]*')));
 CREATE OR REPLACE TEMP MACRO _closing_word(_typed) AS _opening_word(regexp_extract(_typed, '[\pL\pN][\pL\pM\pN]*[^\pL\pN]*$'));
 
 -- The text of up to `_reach` sentences before and after each line's, in its document.

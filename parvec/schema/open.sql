@@ -18,3 +18,6 @@ SET VARIABLE _held = '[]';
 
 -- Only parvec reads a store's `excerpts`. Here every sentence comes from Parquet.
 CREATE OR REPLACE TEMP MACRO _excerpt(_sentence) AS NULL::VARCHAR;
+
+-- In parvec, \w, \d and \b in a pattern know every alphabet. Here they are ASCII.
+CREATE OR REPLACE TEMP MACRO _full_match(_typed, _regex) AS regexp_full_match(_typed, _regex);

@@ -22,6 +22,7 @@ from parvec.store.engine import interruptible, new_connection
 from parvec.store.excerpts import read_excerpts
 from parvec.store.files import literal_path, sync, verified
 from parvec.store.manifest import DATA, MANIFEST, File, Manifest, read_manifest
+from parvec.store.regexes import define_full_match
 from parvec.store.writer import Unwritable, writing
 
 Parameters = Sequence[Any] | dict[str, Any] | None
@@ -63,6 +64,7 @@ class Database:
         self._label_stamp: tuple[int, ...] | None = ()
         self.connection = new_connection(self.scratch / "spill", memory)
         self._define_excerpt()
+        define_full_match(self.connection)
         if access.confined:
             confine(self.connection, [folder / DATA, self.scratch])
         self.refresh()

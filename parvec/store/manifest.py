@@ -47,7 +47,7 @@ class Text:
     keep_case: bool = False
     own_tokens: bool = False  # some input came with tokens of its own
     tagged: bool = False  # some input came with lemmas
-    rules: int = 2  # the tokeniser's version; a store keeps the one that it was built with
+    rules: int = 3  # the tokeniser's version; a store keeps the one that it was built with
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ class ReadOptions:
     text_column: str = "text"
     encoding: str | None = None
     columns: tuple[str, ...] | None = None  # of a vertical file, in order
-    rules: int = 2  # the store's version of the tokeniser, which also says how lines are joined
+    rules: int = 3  # the store's version of the tokeniser, which also says how lines are joined
 
 
 def number_or_text(value: str) -> int | str:

@@ -8,6 +8,11 @@ _SHAPES = re.compile("[ſẛĲĳ\ufb00-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
 _SIGMA = re.compile("[σςϲϹ]")
 _FINAL_SIGMA = re.compile(r"(?<=[^\W\d_])σ(?![^\W\d_])")
 _ONE_SIGMA = str.maketrans("ςϲϹ", "σσΣ")
+_POINTS = re.compile(
+    "[\\u0640\\u064b-\\u0652\\u0670\\u06d6-\\u06ed"  # Arabic: tatweel, vowels, Quranic signs
+    "\\u0591-\\u05bd\\u05bf\\u05c1\\u05c2\\u05c4\\u05c5\\u05c7]"  # Hebrew: accents and points
+    "|(?i:(?<=[аеёиоуыэюяіїє]))\\u0301"  # Cyrillic: stress
+)
 
 
 def plain_letters(word: str) -> str:
@@ -16,3 +21,13 @@ def plain_letters(word: str) -> str:
     if _SIGMA.search(word):
         word = _FINAL_SIGMA.sub("ς", word.translate(_ONE_SIGMA))
     return word
+
+
+def unpointed(word: str) -> str:
+    """Without the marks that only help a reader to pronounce it, and that most text leaves out."""
+    return _POINTS.sub("", word)
+
+
+def with_umlauts(word: str) -> str:
+    """Black letter has a small e above the vowel, and a second shape of r."""
+    return word.replace("\u0364", "\u0308").replace("ꝛ", "r")

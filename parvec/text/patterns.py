@@ -86,4 +86,5 @@ _SECOND = Rules(
     same=_FIRST.same | {_PARTS: "-", _BINDS: "-", "״": '"', "׳": "'"},
 )
 
-RULES = {1: _FIRST, 2: _SECOND}
+# The third cuts as the second does, and takes the vowel marks off words.
+RULES = {1: _FIRST, 2: _SECOND, 3: _SECOND}

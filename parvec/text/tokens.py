@@ -10,7 +10,7 @@ import polars as pl
 
 from parvec.text.documents import Token
 from parvec.text.lemmas import needs_capital
-from parvec.text.letters import plain_letters
+from parvec.text.letters import plain_letters, unpointed, with_umlauts
 from parvec.text.patterns import GAP, RULES
 
 MAX_TOKEN = 10_000  # characters
@@ -25,7 +25,7 @@ class Tokenizer:
     language: str = "en"
     tokenized: bool = False
     keep_case: bool = False
-    rules: int = 2
+    rules: int = 3
 
     def word(self, form: str) -> str:
         """The word that a token counts as: lower case, composed, with plain letters and marks."""
@@ -38,7 +38,10 @@ class Tokenizer:
         word = form.translate(_SAME[self.rules])
         if self.rules > 1:
             word = plain_letters(word).replace(" ", "_")
-        return unicodedata.normalize("NFC", word) or form
+        word = unicodedata.normalize("NFC", with_umlauts(word) if self.rules > 2 else word)
+        if self.rules > 2 and self.language != "yi":  # Yiddish spells its vowels with points
+            word = unpointed(word)
+        return word or form
 
     def lemma(self, given: str) -> str:
         """A lemma as a store has it: spelt as a word is, unless it needs its capital."""

@@ -176,7 +176,7 @@ def test_keywords(tagged, clauses, key, kept):
 
 TESTS = {
     "[]": lambda t: True,
-    '"The"': lambda t: t.word == "the",
+    '"The"%c': lambda t: t.word == "the",
     '"dogs?"': lambda t: t.word in ("dog", "dogs"),
     '[lemma="see"]': lambda t: t.lemma == "see",
     '[lemma!="see" & word="s.*"]': lambda t: t.lemma != "see" and t.word[0] == "s",
@@ -261,7 +261,8 @@ def test_a_page_of_sorted_lines_is_a_slice_of_them_all(shared_db, keys):
 def test_the_nearest_word_is_the_first_that_a_sort_looks_at(shared_db, text):
     sql = "SELECT _sort_words($1), _opening_word($1), _closing_word($1)"
     words, opening, closing = shared_db.query(sql, [text]).row(0)
-    assert (opening, closing) == ((words[0], words[-1]) if words else ("", ""))
+    empty = shared_db.query("SELECT _sort_key('')").item()
+    assert (opening, closing) == ((words[0], words[-1]) if words else (empty, empty))
 
 
 def test_around_stays_in_the_document(tagged):

@@ -14,7 +14,7 @@ from parvec.text.tokens import Tokenizer
         ("U.S. O’Clock--3.5%", "u.s. o'clock -- 3.5 %", {}),
         ("<s> __ [a] “b”", '< s > __ [ a ] " b "', {}),
         ("co\u00adoperate \u200bnow", "cooperate now", {}),
-        ("Привет, ΟΔΟΣ مَرْحَبًا नमस्ते।", "привет , οδος مَرْحَبًا नमस्ते ।", {}),
+        ("Привет, ΟΔΟΣ مَرْحَبًا नमस्ते।", "привет , οδος مرحبا नमस्ते ।", {}),
         ("L'homme qu’il aime aujourd'hui", "l' homme qu' il aime aujourd'hui", {"language": "fr"}),
         ("İstanbul IŞIK", "istanbul ışık", {"language": "tr"}),
         ("Do n't <s> a,b", "Do n't <s> a,b", {"tokenized": True, "keep_case": True}),
