@@ -104,6 +104,8 @@ class Database:
         self.verify(manifest)
         # What is held in this session gives way to another writer's rows, which may be the same.
         self._held, self._hidden = [], []
+        if (manifest.model, manifest.batches) != (self.manifest.model, self.manifest.batches):
+            self._loaded.clear()  # a macro keeps the defaults that held when it was defined
         self.manifest = manifest
         self._load_files()
         self._stamp = stamp

@@ -198,3 +198,13 @@ def test_ingest_never_writes_into_a_folder_of_other_things(cli, corpus_file, oth
     before = sorted(Path("mine").rglob("*"))
     assert "holds other files" in cli("ingest", corpus_file, "--store", "mine").err
     assert sorted(Path("mine").rglob("*")) == before
+
+
+def test_an_open_session_takes_the_defaults_of_a_new_model(corpus_file):
+    asked = "CONTEXTS coach FITTING bus TOP 3", "FROM word_vector('coach') ORDER BY ALL"
+    with parvec.connect("s", create=True) as db:
+        db.query("FROM documents")
+        db.ingest(corpus_file, order=2, lazy=True)
+        found = [db.query(text) for text in asked]
+    with parvec.connect("s") as db:
+        assert all(db.query(text).equals(rows) for text, rows in zip(asked, found, strict=True))
