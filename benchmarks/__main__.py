@@ -11,7 +11,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"all by default: {', '.join(BENCHMARKS)}")
 parser.add_argument("--data", type=Path, required=True, help="holds corpora/ and benchmarks/")
 parser.add_argument("--work", type=Path, required=True, help="for stores; it needs 20 GB")
-for peer in ("fastsubs", "lmplz", "wordnet", "swords", "release-1"):
+for peer in ("fastsubs", "lmplz", "wordnet", "swords"):
     parser.add_argument(f"--{peer}", type=Path, help="a comparison with it is skipped without it")
 given = parser.parse_args()
 for name in set(given.names) - set(BENCHMARKS):

@@ -53,7 +53,7 @@ class Bench:
         benchmark ends here.
         """
         if not self.peers.get(name):
-            raise Unavailable(f"the comparison needs --{name.replace('_', '-')}")
+            raise Unavailable(f"the comparison needs --{name}")
         return self.peers[name]
 
     def report(self, function):

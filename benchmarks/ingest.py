@@ -28,9 +28,7 @@ def _tenth(bench):
 def stages(bench):
     """each stage of ingest at 6.4M and 64M words, with 10 contexts a word"""
     small, large = (
-        measure(
-            "ingest", *paths, "--store", bench.fresh("staged"), "--lm", "ngram", "--contexts", 10
-        )
+        measure("ingest", *paths, "--store", bench.fresh("staged"), "--lm=ngram", "--contexts", 10)
         for paths in (_tenth(bench), bench.wikipedia)
     )
     bench.fresh("staged")
@@ -48,16 +46,7 @@ def stages(bench):
 @benchmark
 def small_memory(bench):
     """the larger of those ingests with --memory 1GB"""
-    options = (
-        "--store",
-        bench.fresh("staged"),
-        "--lm",
-        "ngram",
-        "--contexts",
-        10,
-        "--memory",
-        "1GB",
-    )
+    options = ("--store", bench.fresh("staged"), "--lm=ngram", "--contexts", 10, "--memory", "1GB")
     for name, stage in measure("ingest", *bench.wikipedia, *options).items():
         yield f"{name}: {stage['seconds']:.1f} s, {stage['memory'] / 1e9:.2f} GB"
     bench.fresh("staged")
@@ -79,43 +68,36 @@ def _short_sentences(bench, count):
         return list(islice((piece for piece in pieces if 20 < len(piece) < 150), count))
 
 
-def _ingest(release, *arguments):
-    """CPU seconds, seconds and memory. `release` is the folder of another parvec, or None."""
-    place = {} if release is None else {"cwd": release, "env": os.environ | {"PYTHONPATH": ""}}
-    cpu, (seconds, memory) = cpu_timed(run, *PARVEC, "ingest", *map(str, arguments), **place)
-    return cpu, seconds, memory
-
-
-def _add_one(bench, release, memory):
-    sizes = bench.size((50_000, 500_000), (20, 200))
-    sentences = _short_sentences(bench, sizes[1])
-    record = _write_records(bench.work / "one.jsonl", ["The coach left for Zzyzx."], [sizes[1]])
-    stores = [bench.work / f"records-{size}{'-peer' if release else ''}" for size in sizes]
-    for size, store in zip(sizes, stores, strict=True):
-        if not store.exists():
-            records = _write_records(bench.work / "records.jsonl", sentences, range(size))
-            _ingest(release, records, "--store", store, "--lazy", "--lm", "ngram")
-
-    def add_to(store):
-        skipped = shutil.ignore_patterns("*.lock")
-        copy = shutil.copytree(store, bench.fresh("added"), ignore=skipped, copy_function=os.link)
-        return _ingest(
-            release, record, "--store", copy, "--lazy", "--lm", "ngram", "--memory", memory
-        )
-
-    rounds = [[add_to(store) for store in stores] for _ in range(bench.size(5, 1))]
-    small, large = np.median(rounds, axis=0)
-    return (
-        f"{small[0]:.2f} and {large[0]:.2f} CPU seconds, {large[0] / small[0]:.2f} times; "
-        f"{large[1] / small[1]:.2f} times by the clock; {large[2] / 1e6:.0f} MB"
-    )
+def _ingest(path, store, memory="500MB"):
+    """CPU seconds, seconds and memory."""
+    options = ("--store", store, "--lazy", "--lm=ngram", "--memory", memory)
+    cpu, (seconds, held) = cpu_timed(run, *PARVEC, "ingest", path, *options)
+    return cpu, seconds, held
 
 
 @benchmark
 def one_record(bench):
     """the command that adds one record to a lazy store of 50,000 documents, and of 500,000"""
-    yield f"with --memory 500MB: {_add_one(bench, None, '500MB')}"
-    yield f"release 1, with --memory 4GB: {_add_one(bench, bench.peer('release_1'), '4GB')}"
+    sizes = bench.size((50_000, 500_000), (20, 200))
+    sentences = _short_sentences(bench, sizes[1])
+    record = _write_records(bench.work / "one.jsonl", ["The coach left for Zzyzx."], [sizes[1]])
+    stores = [bench.work / f"records-{size}" for size in sizes]
+    for size, store in zip(sizes, stores, strict=True):
+        if not store.exists():
+            records = _write_records(bench.work / "records.jsonl", sentences, range(size))
+            _ingest(records, store, memory="4GB")
+
+    def add_to(store):
+        skipped = shutil.ignore_patterns("*.lock")
+        copy = shutil.copytree(store, bench.fresh("added"), ignore=skipped, copy_function=os.link)
+        return _ingest(record, copy)
+
+    rounds = [[add_to(store) for store in stores] for _ in range(bench.size(5, 1))]
+    small, large = np.median(rounds, axis=0)
+    yield (
+        f"{small[0]:.2f} and {large[0]:.2f} CPU seconds, {large[0] / small[0]:.2f} times; "
+        f"{large[1] / small[1]:.2f} times by the clock; {large[2] / 1e6:.0f} MB"
+    )
 
 
 @benchmark
@@ -127,8 +109,5 @@ def wide_table(bench):
         table.writerow(["text", *(f"field_{field}" for field in range(fields))])
         for row, text in enumerate(_short_sentences(bench, rows)):
             table.writerow([text, *(f"{'w' * (f % 2)}{row * f}" for f in range(fields))])
-    store = bench.fresh("wide")
-    cpu, _, memory = _ingest(
-        None, path, "--store", store, "--lazy", "--lm", "ngram", "--memory", "500MB"
-    )
+    cpu, _, memory = _ingest(path, bench.fresh("wide"))
     yield f"{cpu:.1f} CPU seconds, {memory / 1e6:.0f} MB"

@@ -1,13 +1,9 @@
-"""roberta-base on one core, against transformers in float32 and against release 1."""
+"""roberta-base on one core, against transformers in float32."""
 
 import json
-import os
 import statistics
-import subprocess
-import sys
 from collections import Counter
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 from xopen import xopen
@@ -27,11 +23,6 @@ QUESTIONS = {
     "vital": "In the years after the war, the railway played a vital part in bringing coal, grain "
     "and timber from the north to the ports, and in taking the troops back to their homes.",
 }
-# All that release 1 compares in CHANGES BETWEEN (year < 1900) AND (year >= 1950). This release
-# first screens them, which is left out here so that both make the same number of vectors.
-COMPARED = r"""SELECT target FROM contexts JOIN sentences USING (sentence_id) JOIN documents USING (document_id)
-WHERE regexp_matches(target, '\pL') GROUP BY target
-HAVING least(count_if(year < 1900), count_if(year >= 1950)) >= 20"""
 
 
 def _transformers():
@@ -121,30 +112,6 @@ def masked_process(bench):
         ours, theirs = _turns([partial(run, *command) for command in commands], bench.size(5, 1))
     yield f"{ours:.2f} s against {theirs:.2f}, {ours / theirs:.1f} times"
     yield f"{run(*commands[0])[1] / 1e6:.0f} MB at most, mapped files too"
-
-
-@benchmark
-def masked_changes(bench):
-    """the vectors for CHANGES on the speeches, from a timed part, against release 1 in float32"""
-
-    def cost(name, source, **environment):
-        program = Path(__file__).parent / "programs/some_vectors.py"
-        corpus = bench.data / "corpora/sotu.jsonl.xz"
-        arguments = corpus, bench.fresh(name), ROBERTA, COMPARED, str(bench.size(200, 4))
-        environment |= {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1"}
-        with one_core():
-            command = [sys.executable, program, *arguments]
-            return json.loads(subprocess.check_output(command, env=os.environ | environment))
-
-    def line(name, contexts, sentences, timed, seconds):
-        work = f"{contexts:,} contexts in {sentences:,} sentences, {timed} of them timed"
-        return f"{name}: {seconds / 60:.1f} minutes for {work}"
-
-    ours = cost("speeches-roberta", Path(parvec.__file__).parents[1])
-    yield line("parvec", **ours)
-    theirs = cost("speeches-roberta-1", bench.peer("release_1"), RELEASE_1="1")
-    yield line("release 1", **theirs)
-    yield f"{theirs['seconds'] / ours['seconds']:.1f} times as fast"
 
 
 @benchmark

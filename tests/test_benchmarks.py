@@ -33,11 +33,11 @@ def test_a_benchmark_reports_figures(bench, extra, name):
 def test_only_the_comparison_is_skipped_without_a_peer(tmp_path):
     def compare(bench):
         yield "ours 1"
-        yield f"theirs {bench.peer('release_1')}"
+        yield f"theirs {bench.peer('lmplz')}"
 
-    given, lacking = (Bench(tmp_path, tmp_path, {"release_1": peer}) for peer in ("2", None))
+    given, lacking = (Bench(tmp_path, tmp_path, {"lmplz": peer}) for peer in ("2", None))
     assert list(given.report(compare)) == ["ours 1", "theirs 2"]
-    assert list(lacking.report(compare)) == ["ours 1", "skipped: the comparison needs --release-1"]
+    assert list(lacking.report(compare)) == ["ours 1", "skipped: the comparison needs --lmplz"]
 
 
 def test_a_stage_that_the_smaller_ingest_skips_is_reported(tmp_path, monkeypatch):
