@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -262,6 +263,11 @@ def test_the_cache_is_whole_or_absent(tiny, cache, monkeypatch):
     part.unlink()
     engine_of(folder)
     assert part.read_bytes() == content
+
+
+def test_threads_that_start_at_once_share_an_engine(tiny):
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(engine_of, [tiny()] * 4))) == 1
 
 
 def test_the_engine_is_recorded_and_kept(tiny, ingested):

@@ -1,6 +1,7 @@
 """Chooses an engine for a model, loads it, and tries it."""
 
 import hashlib
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -18,6 +19,7 @@ from parvec.progress import Progress, log
 
 _SHORTEST_WINDOW = 32
 _PROCESSOR = (None, "cpu")
+_starting = threading.Lock()  # or each of several sessions that start at once would load the model
 
 
 class Choice(NamedTuple):
@@ -54,7 +56,8 @@ def load(name: str, revision: str | None, engine: str | None, device: str | None
                 "run: parvec ingest --retrain --engine torch-float32",
                 engine,
             )
-        return Loaded(started(folder, revision, choice, device), engine, revision)
+        with _starting:
+            return Loaded(started(folder, revision, choice, device), engine, revision)
 
 
 def _refuse_japanese_bert(name: str, folder: Path) -> None:
