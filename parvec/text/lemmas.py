@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from importlib.abc import MetaPathFinder
 from typing import Any
 
+from parvec.text import german
+from parvec.text.dictionary import is_listed, looked_up
+from parvec.text.old_spellings import modern_spelling
+
 CAPITAL_NOUNS = ("de", "lb")  # the languages that write every noun with a capital
-# The dictionaries that go by another code than their language's.
-_DICTIONARIES = dict.fromkeys(("bs", "cnr", "hr", "sr"), "hbs") | {"no": "nb", "fil": "tl"}
 _PLURAL_ENDINGS = {"es": ("s", "es"), "pt": ("s", "es"), "ca": ("s",), "fr": ("s",)}
 
 
@@ -49,7 +51,7 @@ def choose_lemmas(words: Sequence[str], counts: Mapping[str, int], language: str
 
 def _first_lemmas(word: str, language: str) -> list[str]:
     if language != "en":
-        lemmas = all_lemmas(word, language)
+        lemmas = _readings(word, language)
         return [lemma.lower() for lemma in lemmas] if word.islower() else lemmas
     return sorted({some[0] for some in _english_lemmas(word)}) or [word]
 
@@ -57,13 +59,25 @@ def _first_lemmas(word: str, language: str) -> list[str]:
 @lru_cache(maxsize=1 << 18)
 def _english_lemmas(word: str) -> list[tuple[str, ...]]:
     """For each part of speech that the word can have, its lemmas, the likeliest first."""
-    return list(_lemminflect().getAllLemmas(word).values()) if word.isalpha() else []
+    listed = _lemminflect().getAllLemmas
+    if word.isalpha() and (found := listed(word)):
+        return list(found.values())
+    modern = modern_spelling(word, "en", lambda proposed: bool(listed(proposed)))
+    if modern == word or not modern.isalpha():
+        return []
+    return list(listed(modern, "VERB" if word.endswith("th") else None).values())
 
 
 def all_lemmas(word: str, language: str) -> list[str]:
     """Every lemma that a word can have, where neither a tag nor its case says which."""
     if language == "en":
         return sorted({lemma for some in _english_lemmas(word) for lemma in some}) or [word]
+    found = _readings(word, language)
+    verb = german.verb_of(_modern(word, language).lower()) if language == "de" else None
+    return [*found, verb] if verb and verb not in found else found
+
+
+def _readings(word: str, language: str) -> list[str]:
     if language in CAPITAL_NOUNS:
         found = list(_in_both_cases(word, language))
     else:
@@ -96,7 +110,11 @@ def lemma_by_case(form: str, language: str) -> str | None:
     small, capital = _in_both_cases(form, language)
     if small == capital:
         return None
-    return capital if form[0].isupper() else small
+    if form[0].isupper():
+        return capital
+    # An occurrence has one lemma, and "abgebaute" counts for both "abgebaut" and "abbauen".
+    is_participle = language == "de" and small == german.adjective_of(_modern(form, "de"), capital)
+    return None if is_participle else small
 
 
 def listed_noun(form: str, language: str) -> str | None:
@@ -120,11 +138,18 @@ def needs_capital(lemma: str, language: str) -> bool:
 @lru_cache(maxsize=1 << 18)
 def _in_both_cases(word: str, language: str) -> tuple[str, str]:
     """A word's lemma if it is written small, and if with a capital."""
-    rest = word[1:].lower() if word.isupper() else word[1:]
-    small, capital = word[:1].lower() + rest, word[:1].upper() + rest
-    if not is_listed(capital, language):
-        return (_looked_up(word, language),) * 2
-    return _looked_up(small, language), _looked_up(capital, language)
+    word = _modern(word.capitalize() if word.isupper() else word, language)
+    start = ""
+    if language == "de" and not is_listed(word, language):
+        start, word = german.last_part(word, partial(_modern, language=language))
+    small, capital = word[:1].lower() + word[1:], word[:1].upper() + word[1:]
+    if is_listed(word, language):
+        small, capital = looked_up(small, language), looked_up(capital, language)
+    else:
+        small = capital = looked_up(word, language)
+    if language == "de" and small[:1].isupper():
+        small = german.adjective_of(word, small) or small
+    return german.joined(start, small, capital) if start else (small, capital)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -147,21 +172,14 @@ def inflections(lemma: str, pos: str | None, language: str) -> frozenset[str]:
 
 
 def _looked_up(word: str, language: str) -> str:
-    import simplemma
-
-    try:
-        return simplemma.lemmatize(word, lang=_DICTIONARIES.get(language, language))
-    except ValueError:  # a language that it has no dictionary for
-        return word
+    lemma = looked_up(word, language)
+    is_found = lemma != word and is_listed(lemma, language)
+    return lemma if is_found else looked_up(_modern(word, language), language)
 
 
-def is_listed(word: str, language: str) -> bool:
-    import simplemma
-
-    try:
-        return simplemma.is_known(word, lang=_DICTIONARIES.get(language, language))
-    except ValueError:
-        return False
+@lru_cache(maxsize=1 << 18)
+def _modern(word: str, language: str) -> str:
+    return modern_spelling(word, language, partial(is_listed, language=language))
 
 
 def _other_lemma(word: str, language: str) -> str:
@@ -191,7 +209,7 @@ def in_dictionary(word: str, language: str) -> bool:
 
 def lacks_capital(word: str, language: str) -> bool:
     """Whether a word is written small, and the dictionary has it only with a capital."""
-    return word[0].islower() and _looked_up(word, language)[0].isupper()
+    return word[0].islower() and looked_up(word, language)[0].isupper()
 
 
 def inflected_like(lemma: str, model: str, pos: str | None, language: str) -> str:

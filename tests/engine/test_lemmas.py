@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import parvec
+from parvec.text.lemmas import all_lemmas
 
 GERMAN = """Die Bäume sind alt. Der Baum ist alt. Der Krieg ist aus. Wir kriegen Geld.
 Er schloß die Tür. Sie schloß das Tor. Das Schloß ist alt. Die Schlösser sind alt.
@@ -82,6 +83,46 @@ def test_a_form_of_two_lemmas_counts_for_both(ingested):
     assert (lines(db, "found"), lines(db, "find")) == (["founded", "found"], ["found"])
     assert '1 of "found" (also LEMMA found)' in db.execute("CONTEXTS LEMMA find").notes[1]
     assert db.query("CONTEXTS LEMMA live SHOW lemma")["lemma"].to_list() == ["live", "live"]
+
+
+@pytest.mark.parametrize(
+    ("language", "lemma", "forms", "others"),
+    [
+        ("de", "aufregen", "aufgeregte aufgeregtesten aufregendes aufzuregende", "regte"),
+        ("de", "zerstreuen", "zerstreut zerstreuter zerſtreute", "streute"),
+        ("de", "fangen", "gefangene fieng", "gefängnis"),
+        ("de", "hören", "gehört hörende", "gehörte hörer"),
+        ("de", "begleiten", "begleitende", "begleiter"),
+        ("de", "wissen", "wußte", "gewissen"),
+        ("de", "geben", "giebt gegebene", "gebete"),
+        ("de", "sein", "sey seyn", "see"),
+        ("de", "studieren", "studirt ſtudirenden", "student"),
+        ("de", "tür", "thür thüren thuͤr", "thor"),
+        ("de", "geheimnis", "geheimniß geheimniſſe", "geheim"),
+        ("de", "eisentür", "eisenthüren eisentür", "thür"),
+        ("de", "term", "terme", "thermen"),
+        ("es", "extrañar", "estrañaba estrañó", "entrañar"),
+        ("es", "haber", "habia habeis", "habla"),
+        ("es", "jamar", "jamaba", "jamás"),
+        ("en", "show", "shewed showeth", "shewbread"),
+        ("en", "love", "lov'd loveth", "lover"),
+    ],
+)
+def test_participles_and_old_spellings(language, lemma, forms, others):
+    def pooled(words):
+        return [w for w in words.split() if lemma in map(str.lower, all_lemmas(w, language))]
+
+    assert (pooled(forms), pooled(others)) == (forms.split(), [])
+
+
+def test_a_store_pools_them_and_says_so(ingested):
+    text = """Die abgebaute Kohle liegt da. Wir wollen sie abbauen. Er ſah das Thier im Walde.
+    Die Thiere ſind frey. Das Tier ist eine Gelehrte, die gelehrte Bücher liest."""
+    db = ingested(files={"a.txt": text}, order=1)
+    assert lines(db, "abbauen") == ["abgebaute", "abbauen"]
+    assert lines(db, "lehren") == lines(db, "gelehrt") == ["gelehrte"]
+    assert lines(db, "Tier") == lines(db, "Thier") == ["Thier", "Thiere", "Tier"]
+    assert db.execute("CONTEXTS LEMMA Tier").notes == ["LEMMA tier: thier, thiere, tier"]
 
 
 def test_a_verb_hides_no_spanish_plural(ingested):
