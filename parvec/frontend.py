@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from parvec.engine.arguments import PathLike, store_folder
 from parvec.errors import ParvecError
-from parvec.output import destination, formats, html
+from parvec.output import charts, destination, formats, html
 from parvec.query import scanner, settings, statements
 from parvec.query.rankers import registry
+from parvec.result import Result
 from parvec.schema import lines as line_schema
 from parvec.schema import scripts
 from parvec.session import Session, connect
@@ -19,6 +20,7 @@ from parvec.store.writer import remove_if_empty
 from parvec.text.files import Source, decoded
 
 __all__ = [
+    "CHARTED",
     "LINE_COLUMNS",
     "METHODS",
     "QUOTED",
@@ -26,10 +28,13 @@ __all__ = [
     "STATEMENTS",
     "TEXT_FORMATS",
     "VIEWS",
+    "Chart",
     "changes_labels",
+    "chart_of",
     "check_output",
     "common_words",
     "created",
+    "documents_of",
     "html_templates",
     "is_complete",
     "is_store",
@@ -37,6 +42,7 @@ __all__ = [
     "next_start",
     "read_script",
     "sense_names",
+    "size_of",
     "statement_at",
     "store_folder",
     "unended",
@@ -69,6 +75,8 @@ SETTINGS = {
 METHODS = {name: ranker.meaning for name, ranker in registry.METHODS.items()}
 VIEWS = scripts.VIEWS
 LINE_COLUMNS = line_schema.LINE_COLUMNS
+CHARTED = tuple(charts.CHARTS)  # the statements that have a chart
+Chart = charts.Chart
 html_templates = html.html_templates
 TEXT_FORMATS = tuple(formats.TEXT_FORMATS)
 QUOTED = scanner.TEXT  # a regular expression for text in any of the language's quotes
@@ -104,6 +112,29 @@ def labelled_words(session: Session, most: int) -> list[tuple[str, bool]]:
     sql = """SELECT _headword, _is_lemma FROM _labels
         GROUP BY ALL ORDER BY max(_turn) DESC LIMIT ?"""
     return session.query(sql, [most]).rows()
+
+
+def documents_of(session: Session, context_ids: list[int]) -> dict[int, dict[str, Any]]:
+    """The metadata of each line's document."""
+    sql = """SELECT _id, documents.* FROM unnest(?::BIGINT[]) ids(_id)
+        JOIN _sentences ON _position_of(_id) BETWEEN _first AND _last
+        JOIN documents ON document_id = _document"""
+    return {row.pop("_id"): row for row in session.query(sql, [context_ids]).to_dicts()}
+
+
+def size_of(session: Session, condition: str) -> dict[str, int]:
+    """The `documents` and `tokens` of a group, whose condition a statement has accepted."""
+    between = statements.parse_statement(
+        f"KEYWORDS BETWEEN ({condition}) AND (true)", "KEYWORDS"
+    ).between
+    sql = f"""SELECT count(DISTINCT _document) AS documents, sum(_last - _first + 1)::BIGINT AS tokens
+        FROM _sentences WHERE _document IN (SELECT document_id FROM documents document WHERE {between[0].text})"""
+    return session.query(sql).row(0, named=True)
+
+
+def chart_of(result: Result) -> Chart | None:
+    """That which the result is drawn as, if it has one."""
+    return charts.chart_of(result._read())
 
 
 def next_start(script: str, position: int) -> int:

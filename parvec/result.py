@@ -1,7 +1,7 @@
 """`Result`: what a statement gave."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
@@ -17,7 +17,7 @@ from parvec.errors import ParvecError
 from parvec.output.formats import write_rows
 from parvec.output.rows import Rows, to_frame
 from parvec.output.screen import text_lines
-from parvec.progress import Listener
+from parvec.progress import Listener, Progress, listening
 from parvec.query.sql import render
 
 
@@ -103,9 +103,16 @@ class Result:
         """The rows as text. With a `width`, it is for a terminal: cut to fit, and safe to print."""
         return text_lines(self._read(), format, width, colour)
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> int:
-        """Writes a file or a plot, as INTO does, and returns the number of rows."""
-        return write_rows(self._read(), os.fspath(path), format)
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> int:
+        """Writes a file or a chart, as INTO does, and returns the number of rows."""
+        with listening(Listener(self.notes, on_progress=progress)):
+            return write_rows(self._read(), os.fspath(path), format)
 
     def close(self) -> None:
         """Gives up the rows of a long result that have not been read."""

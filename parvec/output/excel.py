@@ -3,6 +3,7 @@
 import io
 import math
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime
@@ -16,23 +17,39 @@ import pyarrow.compute as pc
 from parvec.errors import ParvecError
 from parvec.output.paragraphs import for_reading
 from parvec.output.rows import Rows
+from parvec.progress import Progress
 
 _SHEET_ROWS, _CELL_LENGTH = 1_048_576, 32_767
+_ROWS_AT_ONCE = 1_000
 _FIRST_DAY = date(1900, 3, 1)  # Excel has no earlier dates
 _WIDE_COLUMNS = {"before": "right", "after": "left", "text": "left", "example": "left"}
+
+
+class _Zipped(io.BytesIO):
+    """Its progress is what lets a large workbook be stopped while it is being packed."""
+
+    progress: Progress | None = None
+
+    def write(self, data: Any) -> int:
+        progress, self.progress = self.progress, None  # once stopped, the zip file closes in peace
+        if progress:
+            progress.advance(len(data))
+        self.progress = progress
+        return super().write(data)
 
 
 def write_excel(rows: Rows, path: Path) -> None:
     import xlsxwriter
 
     # Zipped in memory: a zip file on a full disk complains again when it is collected.
-    zipped = io.BytesIO()
+    zipped = _Zipped()
     with tempfile.TemporaryDirectory(prefix="parvec-") as parts:
         book = xlsxwriter.Workbook(zipped, {"constant_memory": True, "tmpdir": parts})
         sheet = book.add_worksheet()
         try:
             _fill(book, sheet, rows)
-            book.close()
+            with Progress("Packing the workbook") as zipped.progress:
+                book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # the OSError that it wraps
         except xlsxwriter.exceptions.FileSizeError as error:
@@ -54,7 +71,7 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
             sheet.set_column(place, place, 60, book.add_format({"align": _WIDE_COLUMNS[name]}))
     batches = _all_batches(rows)
     early = _columns_with_early_dates(batches)
-    for number, row in enumerate(replace(rows, batches=iter(batches)).tuples(), 1):
+    for number, row in enumerate(replace(rows, batches=_with_progress(batches)).tuples(), 1):
         for place, value in enumerate(row):
             if isinstance(value, bool):
                 sheet.write_boolean(number, place, value)
@@ -66,6 +83,14 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
                 sheet.write_datetime(number, place, value, times)
             elif value is not None:
                 _write_text(sheet, number, place, for_reading(value, between="\n"))
+
+
+def _with_progress(batches: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    with Progress("Filling the workbook", sum(map(len, batches))) as progress:
+        for batch in batches:
+            for start in range(0, len(batch), _ROWS_AT_ONCE):
+                yield (part := batch.slice(start, _ROWS_AT_ONCE))
+                progress.advance(len(part))
 
 
 def _all_batches(rows: Rows) -> list[pa.RecordBatch]:

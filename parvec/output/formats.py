@@ -1,22 +1,25 @@
-"""Rows in the formats that other programs read."""
+"""Every kind of file that a result can be written as."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 import pyarrow as pa
 
-from parvec.errors import ParvecError, UsageError
+from parvec.errors import ParvecError, UsageError, unknown
 from parvec.escapes import visible
+from parvec.output.charts import chart_of, has_chart
 from parvec.output.destination import whole_file
+from parvec.output.drawing import drawn
 from parvec.output.excel import write_excel
 from parvec.output.html import page
 from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, values
 from parvec.output.table import table_lines
+from parvec.progress import Progress
 
 # What a spreadsheet would run: a sign and then more than signs, unless it is all a number.
 _FORMULA = r"^\s*[=+\-@][=+\-@ ]*[^=+\-@ ]"
@@ -66,9 +69,7 @@ def _markdown(rows: Rows) -> Iterator[str]:
     yield line(rows.schema.names)
     yield line(["---"] * len(rows.schema))
     for row in rows.tuples():
-        yield line(
-            ["" if v is None else f"{v:.6g}" if isinstance(v, float) else as_text(v) for v in row]
-        )
+        yield line(["" if value is None else as_text(value) for value in row])
 
 
 TEXT_FORMATS: dict[str, Callable[[Rows], Iterator[str]]] = {
@@ -78,6 +79,27 @@ TEXT_FORMATS: dict[str, Callable[[Rows], Iterator[str]]] = {
     "jsonl": _json_lines,
     "markdown": _markdown,
 }
+_SHEETS = TEXT_FORMATS["csv"], TEXT_FORMATS["tsv"]
+
+
+class Writer(NamedTuple):
+    """Several may share an extension. The first that `accepts` the rows writes them."""
+
+    extension: str
+    write: Callable[[Rows, Path], None]
+    accepts: Callable[[Rows], bool] = lambda _: True
+    text_format: str | None = None  # its name, for a file with another extension
+
+
+def _text(lines: Callable[[Rows], Iterator[str]], rows: Rows, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        if path.suffix.lower() in (".csv", ".tsv") and lines in _SHEETS:
+            file.write("\ufeff")  # or Excel reads it in the computer's old code page
+        file.writelines(lines(rows))
+
+
+def _text_writer(extension: str, name: str) -> Writer:
+    return Writer(extension, partial(_text, TEXT_FORMATS[name]), text_format=name)
 
 
 def _parquet(rows: Rows, path: Path) -> None:
@@ -90,49 +112,46 @@ def _parquet(rows: Rows, path: Path) -> None:
             for batch in rows.batches:
                 writer.write_batch(batch.rename_columns(names))
     except pa.ArrowNotImplementedError as error:
-        raise ParvecError(
-            f"Parquet cannot hold a column ({error})", "cast it to VARCHAR"
-        ) from error
+        hint = "cast it to VARCHAR"
+        raise ParvecError(f"Parquet cannot hold a column ({error})", hint) from error
 
 
-def _plot(rows: Rows, path: Path) -> None:
-    from parvec.output.plots import draw
-
-    draw(rows, path)
-
-
-def _html(rows: Rows, path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(page(rows))
+def _figure(kind: str, rows: Rows, path: Path) -> None:
+    if (chart := chart_of(rows)) is None:
+        raise ParvecError("there are no rows to draw")
+    path.write_bytes(drawn(chart, kind))
 
 
-_FILE_FORMATS = {
-    ".parquet": _parquet,
-    ".xlsx": write_excel,
-    ".html": _html,
-    ".png": _plot,
-    ".svg": _plot,
-}
-_TEXT_SUFFIXES = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".jsonl": "jsonl",
-    ".md": "markdown",
-    ".txt": "table",
-}
+WRITERS = [
+    _text_writer(".csv", "csv"),
+    _text_writer(".tsv", "tsv"),
+    _text_writer(".jsonl", "jsonl"),
+    _text_writer(".md", "markdown"),
+    _text_writer(".txt", "table"),
+    Writer(".parquet", _parquet),
+    Writer(".xlsx", write_excel),
+    Writer(".html", partial(_text, page)),
+    *(Writer(f".{kind}", partial(_figure, kind), has_chart) for kind in ("svg", "pdf", "png")),
+]
 
 
-def check_format(path: str | Path, text_format: str | None = None) -> str:
-    """A text format's name or another format's extension, for a file that is about to be written."""
-    suffix = Path(path).suffix.lower()
-    if suffix in _FILE_FORMATS:
-        if text_format:
-            raise UsageError(f"{path} cannot be written as {text_format}", "leave out --format")
-        return suffix
-    if not (found := text_format or _TEXT_SUFFIXES.get(suffix)):
-        known = ", ".join([*_TEXT_SUFFIXES, *_FILE_FORMATS])
-        raise UsageError(f"cannot tell the format of {path}", f"end its name with one of {known}")
-    return found
+def _extensions(writers: Iterable[Writer]) -> str:
+    return ", ".join(dict.fromkeys(writer.extension for writer in writers))
+
+
+def check_format(path: str | Path, text_format: str | None = None) -> list[Writer]:
+    """The writers that a file's name, or the name of a text format, asks for."""
+    named = [writer for writer in WRITERS if writer.extension == Path(path).suffix.lower()]
+    if not text_format:
+        if not named:
+            hint = f"end its name with one of {_extensions(WRITERS)}"
+            raise UsageError(f"cannot tell the format of {path}", hint)
+        return named
+    if text_format not in TEXT_FORMATS:
+        raise unknown("format", text_format, TEXT_FORMATS)
+    if named and not named[0].text_format:
+        raise UsageError(f"{path} cannot be written as {text_format}", "leave out --format")
+    return [writer for writer in WRITERS if writer.text_format == text_format]
 
 
 def write_text(chunks: Iterable[str], path: str | Path) -> None:
@@ -142,21 +161,16 @@ def write_text(chunks: Iterable[str], path: str | Path) -> None:
 
 def write_rows(rows: Rows, path: str | Path, text_format: str | None = None) -> int:
     """Returns the number of rows written."""
-    count = 0
+    writer = next((w for w in check_format(path, text_format) if w.accepts(rows)), None)
+    if writer is None:
+        hint = f"it can be written as {_extensions(w for w in WRITERS if w.accepts(rows))}"
+        raise ParvecError(f"this result cannot be drawn as {Path(path).suffix}", hint)
 
-    def counted() -> Iterator[pa.RecordBatch]:
-        nonlocal count
+    def batches() -> Iterator[pa.RecordBatch]:
         for batch in rows.batches:
-            count += len(batch)
             yield batch
+            progress.advance(len(batch))
 
-    chosen = check_format(path, text_format)
-    counting = replace(rows, batches=counted())
-    if chosen in TEXT_FORMATS:
-        # Without a byte order mark, Excel reads a file in the computer's old code page.
-        is_sheet = chosen in ("csv", "tsv") and Path(path).suffix.lower() in (".csv", ".tsv")
-        write_text(chain(["\ufeff"] * is_sheet, TEXT_FORMATS[chosen](counting)), path)
-    else:
-        with whole_file(path) as draft:
-            _FILE_FORMATS[chosen](counting, draft)
-    return count
+    with whole_file(path) as draft, Progress("Writing rows") as progress:
+        writer.write(replace(rows, batches=batches()), draft)
+    return progress.done

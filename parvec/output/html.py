@@ -2,14 +2,17 @@
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from parvec.escapes import visible
-from parvec.output import html_charts
+from parvec.output.charts import chart_of, has_chart
+from parvec.output.drawing import MOST_BARS
+from parvec.output.inline import inline_svg
 from parvec.output.paragraphs import for_reading
-from parvec.output.rows import Rows, unique_names
+from parvec.output.rows import Rows, rounded, unique_names
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -36,12 +39,13 @@ def html_templates(*packages: str) -> "Environment":
     )
     environment.filters |= {"cell": _cell, "percent": _percent, "thousands": "{:,}".format}
     environment.filters |= {"direction": _direction, "table_direction": _table_direction}
-    charts = html_charts.course_chart, html_charts.barred_column, html_charts.bar_length
-    environment.globals |= {function.__name__: function for function in charts}
+    environment.globals |= {"inline_svg": inline_svg, "most_bars": MOST_BARS}
     return environment
 
 
 def page(rows: Rows) -> Iterator[str]:
+    if has_chart(rows):
+        rows = replace(rows, batches=list(rows.batches))
     names = unique_names(rows.schema.names)
     records = (dict(zip(names, row, strict=True)) for row in rows.tuples())
     first = list(islice(records, 1))
@@ -52,7 +56,7 @@ def page(rows: Rows) -> Iterator[str]:
         names=names,
         first=first,
         records=chain(first, records),
-        bar=html_charts.barred_column(rows.verb, names),
+        chart=chart_of(rows),
     )
 
 
@@ -66,7 +70,7 @@ def _cell(value: Any) -> str:
         return value
     if value is None:
         return ""
-    return f"{value:.4g}" if _is_small(value) else for_reading(value, between=" · ")
+    return rounded(value) if isinstance(value, float) else for_reading(value, between=" · ")
 
 
 def _direction(text: str | None) -> str:
@@ -80,10 +84,6 @@ def _table_direction(records: Sequence[Mapping[str, Any]]) -> str:
     first = records[0] if records else {}
     is_line = {"before", "target", "after"} <= first.keys()
     return _direction(_cell(first["target"])) if is_line else "ltr"
-
-
-def _is_small(value: Any) -> bool:
-    return isinstance(value, float) and abs(value) < 10_000
 
 
 def _percent(share: float) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from parvec.escapes import visible, width_of
-from parvec.output.rows import as_text
+from parvec.output.rows import as_text, rounded
 
 _INDENT = "    "
 PARTS_OF_A_LINE = ("before", "target", "after")
@@ -41,7 +41,7 @@ def _in_words(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(_in_words, value))
     if not isinstance(value, dict):
-        return f"{value:.4g}" if isinstance(value, float) else as_text(value)
+        return rounded(value) if isinstance(value, float) else as_text(value)
     fields = {name: field for name, field in value.items() if name not in PARTS_OF_A_LINE}
     told = ", ".join(
         f"{name} {_in_words(field)}" for name, field in fields.items() if field is not None

@@ -87,6 +87,13 @@ def as_text(value: Any) -> str:
     return as_json(value) if isinstance(value, list | dict | tuple | bool) else str(value)
 
 
+def rounded(number: float) -> str:
+    """To four decimal places, or to four significant digits if that keeps more."""
+    if 0.1 <= abs(number) < 1e15:
+        return f"{number:.4f}".rstrip("0").removesuffix(".")
+    return f"{number:.4g}"
+
+
 def as_json(value: Any) -> str:
     return json.dumps(_plain(value), ensure_ascii=False)
 

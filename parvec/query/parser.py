@@ -29,6 +29,11 @@ _AFTER_KEYWORD = {
     "GLOSS": "text in quotes",
 }
 
+_SQL_CLAUSE = re.compile(r"(?i)limit\s+(?P<limit>\d+)|(order|(?P<group>group))\s+by\b")
+_UNBRACKETED = re.compile(
+    r"(?is)\bbetween\b(.{1,200}?)\band\b(.{1,200}?)(?=\s+(?:top|where|with|into|for|as)\b|\s*$)"
+)
+
 
 @cache
 def _parser() -> Lark:
@@ -47,6 +52,7 @@ def parse(
         tree = _parser().parse(body, start="with_targets" if takes_targets else "without_targets")
     except UnexpectedInput as error:
         raise _syntax_error(error, body, clauses, usage) from None
+    _refuse_sql_clauses(tree, body, clauses)
     statement, seen = Statement(verb, explain), set[str]()
     for node in tree.children:
         assert isinstance(node, Tree)
@@ -72,6 +78,27 @@ def parse(
             f"{verb} takes a word, not an id", f"write it as in: {usage}", statement.ids[0].span
         )
     return statement
+
+
+def _refuse_sql_clauses(tree: Tree[Token], body: str, clauses: Sequence[str]) -> None:
+    """After WHERE or BY, they would pass for part of the expression."""
+    for node in tree.find_data("sql"):
+        for word in (child for child in node.children if isinstance(child, Token)):
+            if hint := _in_place_of_sql(body, _span(word)[0], clauses):
+                raise ParvecError(f"unexpected {word}", hint, _span(word))
+
+
+def _in_place_of_sql(body: str, start: int, clauses: Sequence[str]) -> str | None:
+    """What to write for a clause of SQL that starts here."""
+    if not (found := _SQL_CLAUSE.match(body, start)):
+        return None
+    if found["limit"]:
+        return f"write TOP {found['limit']}" if "TOP" in clauses else "leave it out"
+    if found["group"]:
+        return "write BY alone" if "BY" in clauses else "leave it out"
+    if "SORT" in clauses:
+        return "write SORT, as in SORT year DESC or SORT left"
+    return "these rows have their own order; only CONTEXTS takes SORT"
 
 
 def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -> None:
@@ -163,9 +190,19 @@ def _syntax_error(
     assert found
     typed = found[0]
     if typed in "\"'“”‘„«":
-        return ParvecError(
-            "this quote is never closed", "inside text, write a quote twice", found.span()
-        )
+        if curly := re.search("[“”‘’„]", body[start:]):
+            hint = f"{curly[0]} is a curly quote; type straight ones, \" or ', at both ends"
+        else:
+            hint = "inside text, write a quote twice"
+        return ParvecError("this quote is never closed", hint, found.span())
+    if instead := _in_place_of_sql(body, start, clauses):
+        return ParvecError(f"unexpected {typed}", instead, found.span())
+    if "BETWEEN" in clauses and (unbracketed := _UNBRACKETED.search(body)):
+        first, second = (side.strip() for side in unbracketed.groups())
+        if not (first.startswith("(") and second.startswith("(")):
+            sides = (side if side.startswith("(") else f"({side})" for side in (first, second))
+            hint = "write BETWEEN {} AND {}".format(*sides)
+            return ParvecError("each condition needs brackets", hint, unbracketed.span())
     if typed.upper() == "IN" and "IN" in expected and not body[found.end() :].strip():
         return ParvecError(
             "the statement ends where a sentence should follow", example, found.span()

@@ -81,7 +81,7 @@ def why(shell: Shell, word: str) -> None:
 
 @command("FILE", "path")
 def export(shell: Shell, path: str) -> None:
-    """write the last result: .csv .tsv .jsonl .md .parquet .xlsx .png .svg"""
+    """write the last result: .csv .tsv .jsonl .md .parquet .xlsx .png .svg .pdf"""
     if shell.last is None:
         raise ParvecError("there is no result to export yet")
     show(shell.session.execute("FROM last") if shell.last.streams else shell.last, None, path)

@@ -91,6 +91,8 @@ def _showing(view: View) -> Endpoint:
         address = phrasing.address(request.url.path, given.multi_items(), token=None)
         chosen = view if site.is_built() else building.offer
         job = site.jobs.at(address) or _start(request, chosen, given, FormData(), address)
+        if _wants_json(request):  # a script that will follow the job
+            return JSONResponse({"job": job.id})
         return await _response_or_progress(site, job)
 
     return endpoint
@@ -145,6 +147,8 @@ def _start(
             try:
                 return view(visit)
             except Interrupted:
+                if job.failure or visit.wants_json:
+                    return _failure(request, job.failure or ParvecError("it was cancelled"), 400)
                 return page(site, "cancelled.html", again=address, running=[])
             except ParvecError as error:
                 return _failure(request, error, 400)
@@ -176,9 +180,8 @@ async def _progress(request: Request) -> Response:
         job.cancel()
     if job is None or await _finishes(job, _POLL_SECONDS):
         is_file = job and not job.response.exception() and downloads.is_file(job.response.result())
-        return JSONResponse(
-            {"ended": True, "isFile": bool(is_file), "isCancelled": bool(job and job.cancelled)}
-        )
+        ending = {"isCancelled": job.cancelled, "notes": job.notes} if job else {}
+        return JSONResponse({"ended": True, "isFile": bool(is_file), **ending})
     stage = job.stage
     return JSONResponse(
         {
@@ -186,6 +189,7 @@ async def _progress(request: Request) -> Response:
             "doing": "Stopping" if job.cancelled else stage.label if stage else job.doing,
             "share": min(stage.done / stage.total, 1) if stage and stage.total else None,
             "seconds": round(job.seconds),
+            "left": job.seconds_left,
             "statement": job.statement,
         }
     )

@@ -1,11 +1,11 @@
 """The word that a page is about, and the addresses of the lines behind what is said of it."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from parvec import ParvecError
 from parvec.web import phrasing
-from parvec.web.fields import Field, Pairs
+from parvec.web.fields import Pairs
 from parvec.web.visit import Row, Visit
 
 ENTRY_WINDOW = 3  # that of ENTRY's collocates
@@ -53,11 +53,10 @@ def line_address(context_id: int) -> str:
 
 @dataclass(frozen=True)
 class SenseLinks:
-    """For a row of ENTRY, whose course is `by` a field."""
+    """For a row of ENTRY."""
 
     headword: Headword
     row: Row
-    by: Field | None
 
     line = staticmethod(line_address)
 
@@ -69,16 +68,3 @@ class SenseLinks:
 
     def collocate(self, word: str) -> str:
         return self.lines(near=word, window=ENTRY_WINDOW)
-
-    def period(self, point: dict[str, Any]) -> str:
-        """A period ends where the next starts, or earlier if none of its lines are there."""
-        assert self.by
-        if not self.by.number:
-            return self.lines(**{f"{self.by.name}.is": point["bucket"]})
-        first, last = f"{self.by.name}.from", f"{self.by.name}.to"
-        later = [p["bucket"] - 1 for p in self.row["course"] if p["bucket"] > point["bucket"]]
-        chosen = dict(self.headword.filters)
-        bounds = {last: later[0]} if later else {}
-        if first not in chosen or float(chosen[first]) < point["bucket"]:
-            bounds[first] = point["bucket"]
-        return self.lines(**bounds)

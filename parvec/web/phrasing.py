@@ -1,6 +1,5 @@
 """Writes statements as a person would type them. Whatever a visitor gives enters through here."""
 
-import re
 from collections.abc import Iterable
 from urllib.parse import urlencode
 
@@ -31,19 +30,6 @@ def statement(start: str, **clauses: object) -> str:
 
 def all_of(conditions: Iterable[str]) -> str:
     return " AND ".join(filter(None, conditions))
-
-
-def token(text: str, attribute: str = "word") -> str:
-    """The pattern for a word or a phrase, which is taken literally."""
-    values = (re.sub(r'["\\.^$|?*+()\[\]{}]', r"\\\g<0>", part) for part in text.split())
-    return " ".join(f'"{v}"' if attribute == "word" else f'[{attribute}="{v}"]' for v in values)
-
-
-def near(node: str, other: str, window: int, side: str) -> str:
-    """The pattern for two patterns within a window of each other."""
-    gap = f" []{{0,{window - 1}}} " if window > 1 else " "
-    orders = {"left": other + gap + node, "right": node + gap + other}
-    return orders.get(side) or " | ".join(orders.values())
 
 
 def address(path: str, pairs: Iterable[tuple[str, object]] = (), **named: object) -> str:

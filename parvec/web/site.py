@@ -11,6 +11,7 @@ from parvec import ParvecError, Session, frontend
 from parvec.web.fields import Field, read_fields
 from parvec.web.work import Job, Jobs, Sessions
 
+_WARNINGS = "build.log"  # in the folder of a store that the page built
 _FIELDS_SECONDS = 60  # other programs seldom change the metadata, and it can be large
 
 
@@ -32,6 +33,7 @@ class Site:
         self.sessions, self.jobs = Sessions(connect), Jobs()
         self.notice: Notice | None = None
         self.building: Job | None = None
+        self.uploads: dict[str, dict[str, Path]] = {}  # by field and name, until a build succeeds
         self._is_built = False
         self._fields: tuple[float, list[Field]] | None = None
         self._temporary = tempfile.TemporaryDirectory(prefix="parvec-")
@@ -48,6 +50,15 @@ class Site:
             except ParvecError:  # each page will say what is damaged
                 return True
         return self._is_built
+
+    def build_warnings(self) -> list[str]:
+        path = self.folder / _WARNINGS
+        return path.read_text("utf-8", "replace").splitlines() if path.exists() else []
+
+    def keep_build_warnings(self, warnings: list[str]) -> None:
+        if warnings:
+            lines = (" ".join(warning.split()) + "\n" for warning in warnings)
+            (self.folder / _WARNINGS).write_text("".join(lines), "utf-8", "replace")
 
     def fields(self, session: Session) -> list[Field]:
         if self._fields is None or time.monotonic() - self._fields[0] > _FIELDS_SECONDS:

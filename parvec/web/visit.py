@@ -9,7 +9,8 @@ from starlette.datastructures import FormData, QueryParams
 from starlette.responses import HTMLResponse
 
 from parvec import Interrupted, ParvecError, Result, Session, __version__, frontend
-from parvec.web import phrasing
+from parvec.web import hints, phrasing
+from parvec.web.citing import citation
 from parvec.web.fields import Choice, Field
 from parvec.web.site import Site
 from parvec.web.work import Job
@@ -33,9 +34,15 @@ class Asked:
     whole: str | None = None  # the statement to download, if this one gives only a page
     why: str | None = None  # the word of the result whose lines these rows are
 
-    def download(self, kind: str) -> str:
+    @cached_property
+    def chart(self) -> frontend.Chart | None:
+        return frontend.chart_of(self.result) if self.result and not self.has_more else None
+
+    def download(self, kind: str, drawn: int | None = None) -> str:
         statement = self.whole or self.statement
-        return phrasing.address("/download", statement=statement, why=self.why, format=kind)
+        return phrasing.address(
+            "/download", statement=statement, why=self.why, format=kind, drawn=drawn
+        )
 
 
 def page(site: Site, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
@@ -44,6 +51,7 @@ def page(site: Site, template: str, status: int = 200, /, **context: Any) -> HTM
         "version": __version__,
         "address": phrasing.address,
         "here": "./",
+        "charted": frontend.CHARTED,
         "notice": None,
         "running": [job for job in site.jobs.running() if job.seconds > _NOTICEABLE_SECONDS],
     }
@@ -123,8 +131,18 @@ class Visit:
             raise
         except ParvecError as error:
             return Asked(ranking.statement, error=error, why=word)
-        rows = lines.head(most).to_dicts()
+        rows = self.with_citations(lines.head(most).to_dicts())
         return Asked(ranking.statement, Result.of(lines), rows, len(lines) > most, why=word)
+
+    def with_citations(self, lines: list[Row]) -> list[Row]:
+        """Each line with the `citation` of its document; a typed sentence has none."""
+        documents = frontend.documents_of(self.session, [line["context_id"] for line in lines])
+        cited = {at: citation(self.fields, document) for at, document in documents.items()}
+        return [line | {"citation": cited.get(line["context_id"], "")} for line in lines]
+
+    def mended(self, error: ParvecError, statement: str) -> str | None:
+        """The address of what the error's hint suggests."""
+        return hints.mended(error, statement, self.path, self.given)
 
     def fragment(self, template: str, **context: Any) -> HTMLResponse:
         status = 400 if self._has_failed else 200

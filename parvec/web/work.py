@@ -1,5 +1,6 @@
 """Runs views on threads, each with a session to itself, so that long work holds up no other page."""
 
+import math
 import secrets
 import threading
 import time
@@ -9,9 +10,12 @@ from contextlib import contextmanager
 
 from starlette.responses import Response
 
-from parvec import Interrupted, Progress, Session
+from parvec import Interrupted, ParvecError, Progress, Session
+from parvec.web import memory
 
 _AT_ONCE = 6
+_WATCH_SECONDS = 0.05
+_BLAMEABLE_BYTES = 2 * 10**8  # work that has taken less is not why memory is short
 _KEPT_SECONDS = 600  # how long a finished page waits for its visitor
 
 
@@ -28,7 +32,10 @@ class Job:
         self.started = time.monotonic()
         self.ended: float | None = None
         self.cancelled = False
-        self._stages: list[Progress] = []
+        self.failure: ParvecError | None = None  # why it was cancelled, if not by a visitor
+        self.notes: list[str] = []  # on a file, which cannot show them itself
+        self.memory_before = memory.used()
+        self._stages: dict[Progress, float] = {}  # when each began
         self._session: Session | None = None
         self._lock = threading.Lock()
 
@@ -40,9 +47,19 @@ class Job:
     def stage(self) -> Progress | None:
         return next((stage for stage in reversed(self._stages) if not stage.finished), None)
 
+    @property
+    def seconds_left(self) -> int | None:
+        """Of the present stage, at its pace so far."""
+        stage, now = self.stage, time.monotonic()
+        if not (stage and stage.total and stage.done):
+            return None
+        pace = (now - self._stages.get(stage, now)) / stage.done
+        return math.ceil(pace * max(stage.total - stage.done, 0))
+
     def report(self, stage: Progress) -> None:
         if stage not in self._stages:
-            self._stages = [*(earlier for earlier in self._stages if not earlier.finished), stage]
+            unfinished = {s: began for s, began in self._stages.items() if not s.finished}
+            self._stages = unfinished | {stage: time.monotonic()}
 
     def cancel(self) -> None:
         """It may be repeated, since a session that is between two calls has nothing to stop."""
@@ -73,6 +90,17 @@ class Jobs:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_AT_ONCE, "parvec-page")
         self._jobs: list[Job] = []
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch_memory, daemon=True).start()
+
+    def _watch_memory(self) -> None:
+        """Stops the work that is using up memory, before the system stops the whole server."""
+        while not self._closed.wait(_WATCH_SECONDS):
+            for job in self.running():
+                if memory.used() - job.memory_before > _BLAMEABLE_BYTES and memory.is_short():
+                    hint = "ask for less, as with WHERE, TOP or LIMIT, or close other programs"
+                    job.failure = ParvecError("this was stopped, as memory was running out", hint)
+                    job.cancel()
 
     def start(self, work: Callable[[Job], Response], address: str | None) -> Job:
         def run() -> Response:
@@ -110,6 +138,7 @@ class Jobs:
             for job in running:
                 job.cancel()
             time.sleep(0.05)
+        self._closed.set()
         self._threads.shutdown()
 
 

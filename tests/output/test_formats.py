@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from wcwidth import wcswidth as cell_len
 
-from parvec import ParvecError
+from parvec import Interrupted, ParvecError, Result, frontend
 from parvec.output.formats import write_rows
 from parvec.output.rows import Rows
 from parvec.output.table import Screen, table_lines
@@ -58,8 +58,7 @@ def test_names_of_columns_are_never_formulas(suffix):
     assert header.split(",") == [*(f"'{formula}" for formula in FORMULAS), "-3"]
 
 
-def test_an_svg_is_well_formed_whatever_the_text(extra):
-    extra("matplotlib")
+def test_an_svg_is_well_formed_whatever_the_text():
     words = ["a\x00\x0b\x1b", "\ufffe\uffff", "<b>&--]]>", "$x^$", "\U0001f600\U0010ffff"]
     frame = pl.DataFrame({"word": words, "score": range(5)})
     write_rows(Rows.of(frame, "PARAPHRASE", " ".join(words) + "\ud800"), "a.svg")
@@ -114,17 +113,68 @@ def test_a_concordance_is_aligned_and_fits(width):
     ("statement", "label"),
     [
         ("PARAPHRASE coach", "trainer"),
-        ("SENSES coach WITH k = 2", "share"),
-        ("SENSES mouse BY year // 100 * 100 WITH k = 2", "1900"),
-        ("CHANGE mouse BY year // 100", "Jensen-Shannon distance"),
+        ("SENSES coach WITH k = 2", "share of the word’s lines"),
+        ("SENSES mouse BY year // 100 * 100 WITH k = 2", "1800–1899"),
+        ("CHANGE mouse BY year // 100", "uses per million"),
         ("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 3", "mouse"),
     ],
 )
-def test_plots(shared_db, extra, statement, label):
-    extra("matplotlib")
+def test_plots(shared_db, statement, label):
     shared_db.query(f"{statement} INTO 'a.svg'; {statement} INTO 'a.png'")
-    assert label in [text.strip() for text in ElementTree.parse("a.svg").getroot().itertext()]
+    assert label in "".join(ElementTree.parse("a.svg").getroot().itertext())
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def chart(db, statement):
+    return frontend.chart_of(db.execute(statement))
+
+
+def test_time_is_to_scale_and_each_period_has_its_range_and_size(shared_db):
+    where = "WHERE year NOT BETWEEN 1850 AND 1899"
+    statement = f"SENSES mouse BY year // 50 {where} WITH k = 2"
+    shared_db.query(f"{statement} INTO 'a.svg'")
+    drawn, spans = ElementTree.parse("a.svg"), [(1800, 1849), (1900, 1949), (1950, 1984)]
+    years = shared_db.query("CONTEXTS mouse SHOW year")["year"]
+    sizes = [years.is_between(*span).sum() for span in spans]
+    labels = [f"{a}–{b}n = {n}" for (a, b), n in zip(spans, sizes, strict=True)]
+    text = "".join(map(str.strip, drawn.getroot().itertext()))
+    assert all(label in text for label in labels)
+    paths = (drawn.find(f".//*[@id='bar-0-{n}']/*").get("d").split() for n in range(3))
+    middles = [(float(path[1]) + float(path[4])) / 2 for path in paths]
+    assert (middles[1] - middles[0]) / (middles[2] - middles[1]) == pytest.approx(100 / 42.5)
+    rows = chart(shared_db, statement).rows.select("sense", "first_year", "last_year")
+    assert rows.rows() == [(sense, *span) for sense in (1, 2) for span in spans]
+
+
+def test_named_groups_are_in_the_order_of_time(shared_db):
+    places = chart(shared_db, "SENSES coach BY president").places
+    assert [place.label for place in places][:2] == ["Lincoln, 1800–1968", "Grant, 1808–1976"]
+
+
+def test_a_narrowed_entry_has_periods_of_its_own(shared_db):
+    places = chart(shared_db, "ENTRY coach WHERE year BETWEEN 1950 AND 1974").places
+    assert len(places) == 3
+
+
+def test_a_chart_has_every_row_or_says_why_not():
+    frame = pl.DataFrame({"word": [f"word{n}" for n in range(2_001)], "score": 1.0})
+    write_rows(Rows.of(frame.head(210), "PARAPHRASE"), "a.svg")
+    assert "word209" in ElementTree.parse("a.svg").getroot().itertext()
+    with pytest.raises(ParvecError, match="at most 2,000 bars"):
+        write_rows(Rows.of(frame, "PARAPHRASE"), "a.svg")
+
+
+@pytest.mark.parametrize("stage", ["Filling the workbook", "Packing the workbook"])
+def test_a_workbook_can_be_stopped_at_each_stage(stage):
+    def stop(progress):
+        if progress.label == stage and progress.done and not progress.finished:
+            stopped.append(progress.done)
+            raise Interrupted
+
+    stopped = []
+    with pytest.raises(Interrupted):
+        Result.of(pl.DataFrame({"n": range(5_000)})).write("a.xlsx", progress=stop)
+    assert stopped[0] <= 1_000 and not list(Path().iterdir())
 
 
 def test_lines_cannot_be_drawn(shared_db):
@@ -176,18 +226,16 @@ def drawn_text(db, statement):
     return [text.strip() for text in ElementTree.parse("a.svg").getroot().itertext()]
 
 
-def test_one_sense_s_bars_rest_on_their_whole_buckets(shared_db, extra):
-    extra("matplotlib")
+def test_one_sense_s_bars_rest_on_their_whole_buckets(shared_db):
     asked = "SENSES coach BY year // 100 WITH k = 2"
     whole, part = (drawn_text(shared_db, asked + more) for more in ("", " SENSE 2"))
-    counts = [[text for text in some if text.endswith(" lines")] for some in (whole, part)]
+    counts = [[text for text in some if text.startswith("n = ")] for some in (whole, part)]
     assert counts[0] == counts[1] != []
     assert "95% interval" in part
     assert "too few lines or documents" not in part
 
 
-def test_every_bucket_with_a_name_is_labelled(shared_db, extra):
-    extra("matplotlib")
+def test_every_bucket_with_a_name_is_labelled(shared_db):
     texts = drawn_text(shared_db, "SENSES coach BY 'part ' || (sentence_id % 35)")
     assert sum(text.startswith("part ") for text in texts) > 30
 
@@ -207,7 +255,7 @@ def test_an_entry_s_chart_names_every_bucket(shared_db):
     shared_db.query(f"{asked} INTO 'a.html'")
     page = Path("a.html").read_text(encoding="utf-8")
     assert len(buckets) > 30
-    assert all(f">{bucket}</text>" in page for bucket in buckets)
+    assert all(f">{bucket}, n = " in page for bucket in buckets)
 
 
 def test_an_entry_cites_a_file_without_its_folders(shared_db):

@@ -12,7 +12,7 @@ MARKUP = """</td></title><script>alert(1)</script><img src=x> &amp; "{{ 7 * 7 }}
 
 def read(path="out.html"):
     page = LexborHTMLParser(Path(path).read_text(encoding="utf-8"))
-    assert not page.css("script, img, link, [src], [href]")
+    assert not page.css("script, img, link, [src], a[href]")
     return page
 
 
@@ -46,6 +46,13 @@ def test_a_page_has_the_rows(shared_db, statement):
                 assert float(cell) == pytest.approx(value, rel=1e-3)
             elif isinstance(value, str):
                 assert cell == value
+
+
+def test_a_rounded_number_says_so_and_is_there_whole(shared_db):
+    shared_db.execute("SELECT 1234.5678::DOUBLE, 1 / 3").write("out.html")
+    page = read()
+    assert texts(page, "td") == ["1234.5678", "0.3333"] and "rounded" in page.css_first("p").text()
+    assert page.css("td")[1].attributes["title"] == str(1 / 3)
 
 
 def test_cells_and_names_stay_text(shared_db):

@@ -10,7 +10,7 @@ from parvec.web import app
 from tests import corpus
 from tests.browser import chromium, chromium_path, serving
 from tests.conftest import missing
-from tests.web.texts import ARABIC, MARKUP
+from tests.web.texts import ARABIC, MARKUP, REPEATS
 
 _PATIENCE = 60_000  # ms; no test waits for it unless it fails
 
@@ -28,11 +28,12 @@ def patience(monkeypatch):
 
 @pytest.fixture(scope="session")
 def small(tmp_path_factory):
-    """The made-up corpus with a document of markup and one in Arabic, and the senses of "coach"."""
+    """The made-up corpus with a document of markup, one with no date and one in Arabic, and the senses of "coach"."""
     folder = tmp_path_factory.mktemp("small")
     records = [
         *corpus.records(documents=24, sentences=25),
         {"president": MARKUP, "year": 1801, "text": f"A gadget {MARKUP} is a gadget."},
+        {"party": "Whig", "text": " ".join(REPEATS * 3)},
         {"president": "Grant", "year": 1802, "text": " ".join(ARABIC)},
     ]
     (folder / "corpus.jsonl").write_text("\n".join(map(json.dumps, records)))

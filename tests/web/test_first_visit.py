@@ -1,5 +1,6 @@
 """With no store, the page builds one."""
 
+import re
 import time
 from pathlib import Path
 
@@ -69,6 +70,27 @@ def test_the_form_as_it_comes_leaves_model_and_language_to_ingest(empty, visit, 
     page.locator("[name=files]").set_input_files(file)
     follow(page, page.get_by_role("button", name="Build the store"))
     assert (asked["lm"], asked["language"]) == (None, None)
+
+
+def test_a_failed_build_keeps_its_files_and_the_warnings_can_be_found_again(empty, visit):
+    table = b"part,body\nx,We boarded the coach to York.\ny,The last bus left for Hull.\n"
+    page = visit(empty, "/")
+    choose(page, files=("texts.csv", table), metadata=("years.csv", b"name,year\nz,1\n"))
+    expect(page.locator(".failure")).to_contain_text(re.compile("the field “"))
+    assert not re.search("--|parvec-", page.locator(".failure").inner_text())
+    expect(page.locator(".kept")).to_contain_text(["texts.csv", "years.csv"])
+    page.get_by_label("Column of text").fill("body")
+    page.locator("[name=metadata]").set_input_files(
+        {
+            "name": "years.csv",
+            "mimeType": "text/csv",
+            "buffer": b"file,year\ntexts.csv,1850\nlost.txt,1\n",
+        }
+    )
+    follow(page, page.get_by_role("button", name="Build the store"))
+    expect(page.locator(".warnings")).to_contain_text("lost.txt")
+    with serving(empty.folder) as later:
+        assert "lost.txt" in later.client.get("/").text
 
 
 def test_an_uploads_name_chooses_no_path(empty, tmp_path):

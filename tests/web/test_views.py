@@ -3,6 +3,7 @@
 import csv
 import html
 import re
+from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 from xml.etree import ElementTree
 
@@ -10,7 +11,10 @@ import openpyxl
 import polars as pl
 import pytest
 from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
 
+from parvec import Progress
+from parvec.web import memory, work
 from tests import corpus
 from tests.web.texts import MARKUP, arrived, follow, ids_shown
 
@@ -56,10 +60,8 @@ def test_a_word_is_found_from_the_keyboard_and_its_numbers_lead_to_lines(site, v
     expect(page.locator(".made-by code").first).to_contain_text("ENTRY coach")
     first = page.locator(".sense").first
     own = set(ids(asked, f"CONTEXTS coach SENSE {senses[0]['sense']}"))
-    links = [
-        first.locator(part).first
-        for part in ("aside p a", ".course a", ".body p a", "a:has(.pair)")
-    ]
+    links = [first.locator(part).first for part in ("aside p a", ".body p a", "a:has(.pair)")]
+    links.insert(1, page.locator(".chart a").first)
     whole, period, fitting, near = (link.get_attribute("href") for link in links)
     collocate = links[-1].inner_text().strip("~ ")
     follow(page, first.locator("cite a").first)
@@ -123,6 +125,64 @@ def test_a_collocate_leads_to_the_lines_that_it_counts(site, visit):
     expect(together).to_have_text(str(boarded))
     follow(page, together)
     expect(page.locator("td.before")).to_have_text(["We boarded the"] * boarded)
+    expect(page.locator("td mark")).to_have_text(["boarded"] * boarded)
+
+
+def parsed(site, address):
+    return LexborHTMLParser(site.client.get(address.removeprefix(".")).raise_for_status().text)
+
+
+def opened(site, link):
+    """The number of lines at a link, and the page that has the first."""
+    page = parsed(site, link.attributes["href"])
+    total = page.css_first(".pages span")
+    return number(total.text().partition(" of ")[2]) if total else 0, page
+
+
+def number(text):
+    return int(re.search(r"\d[\d,]*", text)[0].replace(",", ""))
+
+
+GROUPS = "a.year.to=1899&b.year.from=1900&b.year.lacks=1"
+
+
+@pytest.mark.parametrize(
+    ("path", "counts"),
+    [
+        ("/collocates?q=nation's", "td:is(:nth-child(4), :nth-child(7)) a"),
+        ("/collocates?q=coach&lemma=1&side=left&party.is=Whig", "td:nth-child(4) a"),
+        ("/collocates?q=coach&sense=1&window=2", "td:nth-child(4) a"),
+        ("/groups?a.party.is=Whig&b.party.lacks=1", "section:first-child td:is(:nth-child(3), :nth-child(5)) a"),
+        (f"/word?q=mouse&{GROUPS}", ".headword p a"),
+    ],
+)  # fmt: skip
+def test_every_count_opens_exactly_its_lines(site, path, counts):
+    links = parsed(site, path).css(counts)
+    assert links
+    for link in links:
+        assert opened(site, link)[0] == number(link.text()), link.attributes["href"]
+
+
+def test_each_pair_of_a_collocate_is_marked(site):
+    rows = {
+        row.css_first("td").text(): row
+        for row in parsed(site, "/collocates?q=coach&party.is=Whig").css("tbody tr")
+    }
+    lines, pairs = rows["'s"].css("a")[2:4]
+    assert (lines.text(), pairs.text()) == ("3", "6")
+    assert [mark.text() for mark in opened(site, pairs)[1].css("td mark")] == ["'s"] * 6
+
+
+@pytest.mark.parametrize("chosen", ["years=100", "by=president&year.from=1900", GROUPS])
+def test_every_bar_opens_its_lines(site, chosen):
+    page = parsed(site, f"/word?q=coach&{chosen}")
+    rows = pl.read_csv(
+        site.client.get(page.css(".figure .downloads a")[-1].attributes["href"][1:]).content
+    )
+    for link, (share, size) in zip(
+        page.css(".chart a"), rows["share", "sample_size"].rows(), strict=True
+    ):
+        assert opened(site, link)[0] == round(share * size)
 
 
 def test_a_word_of_a_sentence_gives_paraphrases_and_their_lines(site, visit, asked):
@@ -149,6 +209,13 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     later = page.locator("section", has_text="Typical of B")
     clicks = sum(record["text"].count("Click") for record in corpus.records(24, 25))
     expect(later.locator("tr", has_text="Click").locator("td").nth(2)).to_have_text(str(clicks))
+    documents, tokens = asked.query(
+        """SELECT count(DISTINCT document_id), count(*) FROM contexts
+        JOIN sentences USING (sentence_id) JOIN documents USING (document_id) WHERE year >= 1900"""
+    ).row(0)
+    expect(page.locator(".size").last).to_have_text(f"{documents} documents, {tokens:,} tokens")
+    rate = later.locator("tr", has_text="Click").locator(".rate").first
+    expect(rate).to_have_text(f"{1e6 * clicks / tokens:,.1f}")
     follow(page, later.get_by_role("link", name="Click"))
     expect(page.locator(".pages").first).to_contain_text(f"of {clicks} lines")
     page.go_back()
@@ -156,6 +223,8 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     changes = asked.query("CHANGES BETWEEN (year <= 1899) AND (year >= 1900)")
     assert "left" in changes["word"]  # a button, from 1900
     expect(page.locator("td.word")).to_have_text(changes["written"].to_list())
+    follow(page, page.locator("td.word a").first)
+    expect(page.locator(".chip")).to_have_text(["A: year <= 1899", "B: year >= 1900"])
 
 
 def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
@@ -196,10 +265,47 @@ def test_empty_and_failing_pages_say_what_to_do(site, path, advice):
     )
 
 
-@pytest.mark.parametrize(("typed", "pattern"), [("coa*", '"coa.*"'), ("“coach”", '"coach"')])
-def test_the_search_box_takes_stars_and_curly_quotes(site, typed, pattern):
-    found = site.client.get("/search", params={"q": typed}, follow_redirects=False)
-    assert found.headers["location"] == f"./lines?{urlencode({'matching': pattern})}"
+@pytest.mark.parametrize(
+    ("typed", "lemma", "found"),
+    [
+        ("took place", "1", {"took place", "takes place"}),
+        ("“national interest”", "", {"national interest"}),
+        ("self-*", "", {"Self-rule", "self-defence"}),
+        ("*defen[cs]e", "", {"self-defence"}),
+        ("b(u|a)s|tr?m", "", {"bus", "tram"}),
+        ("boarded * tram | naval power", "", {"boarded the tram", "naval power"}),
+        ("nat*'s", "", {"nation's"}),
+        ("'s", "1", {"'s"}),
+        ('[lemma="take"] "place"', "", {"took place", "takes place"}),
+    ],
+)
+def test_the_search_box_finds_what_was_meant(site, typed, lemma, found):
+    page = parsed(site, f"/search?{urlencode({'q': typed, 'lemma': lemma})}")
+    assert {cell.text().strip() for cell in page.css("td.target")} == found
+    assert page.css_first(".reading").text()
+
+
+def test_a_search_shows_how_it_was_read_and_a_slip_is_mended_by_a_click(site, visit):
+    page = visit(site, "/word?q=coahc&year.to=1850")
+    follow(page, page.get_by_role("link", name='did you mean "coach"?'))
+    assert dict(parse_qsl(page.url.partition("?")[2])) == {"q": "coach", "year.to": "1850"}
+    page.get_by_label("all forms").check()
+    page.locator("#search").fill("took place")
+    page.locator("#search").press("Enter")
+    expect(page.get_by_text("Read as any form of “take”, then any form of “place”")).to_be_visible()
+    expect(page.locator("td.cited")).to_have_text(["corpus.jsonl"] * 6)
+    page.goto(statement_page("CONTEXTS coach WHERE president = Lincoln"))
+    follow(page, page.locator(".failure a"))
+    expect(page.get_by_label("A statement")).to_have_value(re.compile("= 'Lincoln'$"))
+
+
+def test_a_field_that_some_documents_lack_has_a_filter(site, visit, asked):
+    page = visit(site, "/lines?q=coach")
+    page.get_by_label("no year").check()
+    page.locator("summary", has_text="party").click()
+    page.get_by_label("Whig").check()
+    follow(page, page.get_by_role("button", name="Apply"))
+    assert ids_shown(page) == ids(asked, "CONTEXTS coach WHERE year IS NULL") != []
 
 
 def test_downloads_have_all_the_rows(site, visit, asked):
@@ -214,12 +320,25 @@ def test_downloads_have_all_the_rows(site, visit, asked):
         assert [int(row["context_id"]) for row in csv.DictReader(file)] == every
     assert pl.read_parquet(parquet)["context_id"].to_list() == every
 
-    page.goto("./collocates?q=coach")
-    chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
-    assert "boarded" in chart.getroot().itertext()
-    page.goto("./word?q=coach")
-    chart = ElementTree.parse(downloaded(page, page.get_by_role("link", name="SVG")))
-    assert len(chart.findall(".//*[@class='course']")) == len(asked.query("SENSES coach"))
+
+def test_the_page_its_files_and_into_have_one_figure(site, visit, asked):
+    page = visit(site, "/word?q=coach&year.from=1950")
+    page.get_by_label("Periods of").fill("10")
+    with page.expect_navigation():
+        page.get_by_label("Periods of").blur()
+    arrived(page)
+    svg, pdf, png = (
+        Path(downloaded(page, page.get_by_role("link", name=name)))
+        for name in ("SVG", "PDF", "PNG")
+    )
+    assert pdf.read_bytes().startswith(b"%PDF") and png.read_bytes().startswith(b"\x89PNG")
+    statement = page.locator(".made-by code").first.inner_text()
+    asked.query(f"{statement} INTO 'into.svg'; {statement} INTO 'into.html'")
+    assert svg.read_bytes() == Path("into.svg").read_bytes()
+    texts = [text.text for text in ElementTree.parse(svg).iterfind(".//{*}text")]
+    assert "1960–1969" in texts and page.locator(".chart text").all_text_contents() == texts
+    entry = LexborHTMLParser(Path("into.html").read_text(encoding="utf-8"))
+    assert [text.text() for text in entry.css(".chart text")] == texts
 
 
 def test_into_is_a_download_even_after_progress(site, visit, tmp_path, patience):
@@ -249,6 +368,35 @@ def test_long_work_can_be_cancelled_while_other_pages_answer(site, visit, patien
     other.reload()
     expect(other.locator("td")).to_have_text("42")
     assert other.locator(".running").count() == 0
+
+
+def test_a_slow_download_leaves_the_page_and_can_be_cancelled(site, visit):
+    page = visit(site, statement_page("SELECT * FROM range(1000000)"))
+    address = page.url
+    page.get_by_role("link", name="Excel").click()
+    expect(page.locator(".notice")).to_contain_text("left of this step")
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".notice")).to_contain_text("it was cancelled")
+    assert page.url == address and page.locator("tbody tr").count() == 200
+
+
+def test_work_that_would_exhaust_memory_is_stopped_and_the_server_lives(site, monkeypatch):
+    most = memory.used()
+    monkeypatch.setattr(memory, "_allowed", lambda: most)
+    monkeypatch.setattr(work, "_BLAMEABLE_BYTES", 5 * 10**7)
+    greedy = "SELECT len(list(repeat('x', 200) || n)) FROM range(10000000) t(n)"
+    assert "memory was running out" in site.client.get("/statement", params={"q": greedy}).text
+    assert parsed(site, "/statement?q=SELECT+6*7").css_first("td").text() == "42"
+
+
+def test_the_time_left_follows_the_pace_of_the_stage(monkeypatch):
+    job, stage = work.Job(None), Progress("Counting", 100)
+    with monkeypatch.context() as patch:
+        patch.setattr(work.time, "monotonic", lambda: 10)
+        job.report(stage)
+        stage.advance(20)
+        patch.setattr(work.time, "monotonic", lambda: 15)
+        assert job.seconds_left == 20
 
 
 def test_corpus_text_and_metadata_stay_text(site, visit):

@@ -6,6 +6,10 @@ ARABIC = [
     "فحص الطبيب عين الطفل في الصباح.",
     "شربنا الماء من بئر قرب القرية.",
 ]
+REPEATS = [
+    "The nation's coach is the nation's pride.",
+    "Self-rule took place, and self-defence takes place.",
+]
 
 
 def ids_shown(page):

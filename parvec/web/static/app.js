@@ -1,5 +1,6 @@
 // Comforts that every page has. The pages work without them.
 
+import { download } from "./jobs.js";
 import { comeBack, navigationType } from "./place.js";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -102,6 +103,11 @@ on("[data-most-bytes]", "submit", (form, event) => {
   form.querySelector("[role=status]").textContent = isTooLarge
     ? "These files are over the limit. Choose fewer, or zip them."
     : "Copying the files…";
+});
+
+on("a[href^='./download?']", "click", (link, event) => {
+  event.preventDefault();
+  download(link);
 });
 
 // INTO is a download, but not again on a reload or on Back.

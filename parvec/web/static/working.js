@@ -1,32 +1,19 @@
 // Follows a job, and shows its page when it ends.
 
-const panel = document.getElementById("working");
-const [heading, bar, statement, seconds, form] = ["h1", "progress", "code", "[data-seconds]", "form"].map((selector) =>
-  panel.querySelector(selector),
-);
+import { follow } from "./jobs.js";
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  fetch(form.action, { method: "POST", headers: { Accept: "application/json" } });
-});
+const panel = document.getElementById("working");
 
 function finish(text) {
   const back = Object.assign(document.createElement("button"), { textContent: "Go back" });
   back.addEventListener("click", () => history.back());
-  heading.textContent = text;
-  bar.remove();
-  form.replaceWith(back);
+  panel.querySelector("h1").textContent = text;
+  panel.querySelector("progress").remove();
+  panel.querySelector("form").replaceWith(back);
 }
 
 try {
-  let state;
-  while (!(state = await (await fetch(`./progress?job=${panel.dataset.job}`)).json()).ended) {
-    if (heading.textContent !== state.doing) heading.textContent = state.doing;
-    statement.textContent = state.statement;
-    seconds.textContent = `${state.seconds} s so far. `;
-    if (state.share) bar.value = state.share;
-    else bar.removeAttribute("value");
-  }
+  const state = await follow(panel.dataset.job, panel);
   if (state.isFile) finish("The file is in your downloads");
   // After a change of labels this address no longer leads to the job, and would start it again.
   if (state.isCancelled) location.replace(`./work?job=${panel.dataset.job}`);

@@ -1,11 +1,12 @@
 """The first visit: files in, a store out."""
 
 import logging
+import secrets
 import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from starlette.datastructures import UploadFile
@@ -13,12 +14,12 @@ from starlette.responses import RedirectResponse, Response
 
 from parvec import Interrupted, ParvecError, frontend
 from parvec.errors import unknown
-from parvec.progress import size_text
-from parvec.web.site import Notice
+from parvec.progress import size_text, some_of
+from parvec.web.hints import in_form_terms
+from parvec.web.site import Notice, Site
 from parvec.web.visit import Visit
 
 MOST_BYTES, MOST_FILES = 10**9, 1_000
-_MOST_NOTES = 20
 _TABLES = (".csv", ".tsv", ".xlsx")
 
 
@@ -42,6 +43,21 @@ MODELS = {
 }
 
 
+# What a message says in place of each option that the form has.
+_FIELDS = {
+    "--lm ngram": "“A model of your own text”",
+    "add --date-order dmy": "set “Dates” to dmy",
+    "--date-order mdy": "else to mdy",
+    "--language": "the field “Language”",
+    "--metadata": "the field “Metadata”",
+    "--on": "the field “Match rows by”",
+    "--text-column": "the field “Column of text”",
+    "--columns": "the field “Columns of tokens”",
+    "--encoding": "the field “Encoding”",
+    "--tokenized": "“Already tokenised”",
+}
+
+
 def offer(visit: Visit, error: ParvecError | None = None) -> Response:
     if visit.site.read_only:
         raise ParvecError("the store has no text and model yet", "start without --read-only")
@@ -50,6 +66,7 @@ def offer(visit: Visit, error: ParvecError | None = None) -> Response:
         models=MODELS,
         most_bytes=MOST_BYTES,
         limit=f"{MOST_FILES:,} files and {size_text(MOST_BYTES)}",
+        kept={field: some_of(list(files)) for field, files in visit.site.uploads.items()},
         error=error,
     )
     response.status_code = 400 if error else 200
@@ -64,25 +81,41 @@ def build(visit: Visit) -> Response:
         raise ParvecError("there is a store already", "`parvec ingest` adds text to it")
     site.building, visit.job.doing = visit.job, "Building the store"
     try:
-        with TemporaryDirectory(dir=site.scratch) as folder, _notes() as notes:
-            _ingest(visit, Path(folder))
+        with _notes() as notes:
+            _ingest(visit)
     except Interrupted:
         raise
     except ParvecError as error:
-        return offer(visit, error)
+        reason = _reworded(error.reason, site) or error.reason
+        return offer(visit, ParvecError(reason, _reworded(error.hint or "", site)))
     finally:
         site.building = None
-    site.notice = Notice("The store is ready.", notes=tuple(notes[:_MOST_NOTES]))
+    site.keep_build_warnings([text for note in notes if (text := _reworded(note, site))])
+    site.notice = Notice("The store is ready.")
+    for field in list(site.uploads):
+        _discard(site, field)
     return RedirectResponse("./", 303)
 
 
-def _ingest(visit: Visit, folder: Path) -> None:
+def _reworded(message: str, site: Site) -> str:
+    """With the form's fields for options, and with the files' own names."""
+    for files in site.uploads.values():
+        for name, path in files.items():
+            message = message.replace(str(path), name).replace(path.name, name)
+    return in_form_terms(message, _FIELDS)
+
+
+def _ingest(visit: Visit) -> None:
+    if visit.text("no_metadata"):
+        _discard(visit.site, "metadata")
+    texts, tables = _saved(visit, "files"), _saved(visit, "metadata")
     if (model := visit.text("model")) not in MODELS:
         raise unknown("model", model, MODELS)
-    texts = _saved(visit, "files", folder)
     if not texts:
         raise ParvecError("no file is chosen", "choose at least one file of text")
-    metadata = _table(visit, folder)
+    for name, path in tables.items():
+        if not path.suffix:
+            raise ParvecError(f"{name} is not a table", f"save it as one of {', '.join(_TABLES)}")
     with frontend.created(visit.site.folder) as session, visit.job.using(session):
         session.ingest(
             texts,
@@ -91,35 +124,39 @@ def _ingest(visit: Visit, folder: Path) -> None:
             language=visit.text("language") or None,
             encoding=visit.text("encoding") or None,
             text_column=visit.text("text_column") or "text",
-            metadata=metadata,
+            columns=visit.text("columns") or None,
+            tokenized=bool(visit.text("tokenized")) or None,
+            metadata=next(iter(tables.values()), None),
+            date_order=visit.text("date_order") or None,
+            on=visit.text("on") or None,
             device=visit.site.device,
             progress=visit.job.report,
         )
 
 
-def _table(visit: Visit, folder: Path) -> Path | None:
-    for name, path in _saved(visit, "metadata", folder).items():
-        for suffix in _TABLES:
-            if name.lower().endswith(suffix):
-                return path.rename(folder / f"metadata{suffix}")
-        raise ParvecError(f"{name} is not a table", f"save it as one of {', '.join(_TABLES)}")
-    return None
+def _saved(visit: Visit, field: str) -> dict[str, Path]:
+    """Each upload's name, and the file that holds it. With none, those of the last try."""
+    site = visit.site
+    uploads = [each for each in visit.form.getlist(field) if isinstance(each, UploadFile)]
+    # It knows both kinds of slash.
+    named = [(PureWindowsPath(each.filename).name, each) for each in uploads if each.filename]
+    for name, times in Counter(name for name, _ in named).items():
+        if times > 1:
+            raise ParvecError(f"two files are called {name}", "rename one, or zip their folders")
+    if named:
+        _discard(site, field)
+    for name, upload in named:
+        suffix = next((suffix for suffix in _TABLES if name.lower().endswith(suffix)), "")
+        path = site.scratch / (secrets.token_hex(8) + suffix)
+        with upload.file, path.open("wb") as file:
+            shutil.copyfileobj(upload.file, file)
+        site.uploads.setdefault(field, {})[name] = path
+    return site.uploads.get(field, {})
 
 
-def _saved(visit: Visit, field: str, folder: Path) -> dict[str, Path]:
-    """Each upload's name, and the numbered file that holds it."""
-    saved: dict[str, Path] = {}
-    for upload in visit.form.getlist(field):
-        if isinstance(upload, UploadFile) and upload.filename:
-            name = PureWindowsPath(upload.filename).name  # it knows both kinds of slash
-            if name in saved:
-                raise ParvecError(
-                    f"two files are called {name}", "rename one, or zip their folders"
-                )
-            saved[name] = folder / f"{field}-{len(saved)}"
-            with upload.file, saved[name].open("wb") as file:
-                shutil.copyfileobj(upload.file, file)
-    return saved
+def _discard(site: Site, field: str) -> None:
+    for path in site.uploads.pop(field, {}).values():
+        path.unlink()
 
 
 @contextmanager

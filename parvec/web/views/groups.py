@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from parvec import frontend
 from parvec.web import phrasing
 from parvec.web.fields import Choice
 from parvec.web.visit import Asked, Row, Visit
@@ -20,18 +21,25 @@ def groups(visit: Visit) -> Response:
             keywords.append(visit.ask(f"KEYWORDS {_between(second, first)} TOP {_KEYWORDS}"))
             if not keywords[0].error:
                 keywords.append(visit.ask(f"KEYWORDS {_between(first, second)} TOP {_KEYWORDS}"))
+    are_counted = any(not asked.error for asked in (*keywords, changes) if asked)
     return visit.page(
         "groups.html",
         first=first,
         second=second,
         keywords=keywords,
         changes=changes,
+        sizes=[_size(visit, group) for group in (first, second)] if are_counted else [],
+        both=visit.choice().group_pairs,
         lines_of=_lines_of,
     )
 
 
 def _between(one: Choice, other: Choice) -> str:
     return f"BETWEEN ({one.condition}) AND ({other.condition})"
+
+
+def _size(visit: Visit, group: Choice) -> Row:
+    return frontend.size_of(visit.session, group.condition)
 
 
 def _lines_of(row: Row, group: Choice, **named: object) -> str:

@@ -1,17 +1,14 @@
 """The first page, and the search box."""
 
-import re
-
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from parvec import frontend
+from parvec.web import searching
 from parvec.web.phrasing import address
 from parvec.web.visit import Visit
 
 _COMPLETIONS = 12
 _TO_TRY, _LABELLED = 12, 30
-_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
-_WILDCARD = re.compile(r"(?=.*\w)(?=.*\*)[\w*]+")  # pow*
 
 
 def home(visit: Visit) -> Response:
@@ -20,22 +17,21 @@ def home(visit: Visit) -> Response:
         facts=dict(visit.session.info().rows()),
         to_try=frontend.common_words(visit.session, _TO_TRY),
         labelled=frontend.labelled_words(visit.session, _LABELLED),
+        warnings=visit.site.build_warnings(),
     )
 
 
 def search(visit: Visit) -> Response:
     """The box takes a word, a phrase, a line's id or a pattern."""
-    typed = visit.text("q").translate(_STRAIGHT_QUOTES)
-    if _WILDCARD.fullmatch(typed):
-        typed = f'"{typed.replace("*", ".*")}"'
+    typed, lemma = visit.text("q"), visit.text("lemma")
     if not typed:
         found = address("/")
     elif typed.startswith("#") and typed[1:].isdecimal():
         found = address("/line", id=typed[1:])
-    elif typed.startswith(("[", '"', "(")) and typed[1:]:
-        found = address("/lines", matching=typed)
+    elif words := searching.plain_words(visit, typed):
+        found = address("/word", q=words, lemma=lemma)
     else:
-        found = address("/word", q=typed, lemma=None if " " in typed else visit.text("lemma"))
+        found = address("/lines", search=typed, lemma=lemma)
     return RedirectResponse(found, 303)
 
 

@@ -91,7 +91,9 @@ def _senses(visit: Visit, headword: Headword) -> Asked:
 
 def _lines(visit: Visit, headword: Headword) -> Asked:
     top, where = visit.number("top", _QUEUE), visit.choice().condition
-    return visit.ask(phrasing.statement(f"REVIEW {headword.target}", top=top, where=where))
+    lines = visit.ask(phrasing.statement(f"REVIEW {headword.target}", top=top, where=where))
+    lines.rows = visit.with_citations(lines.rows)
+    return lines
 
 
 def _choices(senses: Asked) -> list[tuple[str, Row]]:

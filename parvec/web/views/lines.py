@@ -3,38 +3,31 @@
 from starlette.responses import Response
 
 from parvec import ParvecError
-from parvec.web import phrasing
-from parvec.web.fields import Field
-from parvec.web.headword import ENTRY_WINDOW, Headword, sense_asked, sense_key
+from parvec.web import phrasing, searching
+from parvec.web.citing import cited
+from parvec.web.headword import Headword, sense_asked, sense_key
 from parvec.web.visit import Asked, Visit
 
-PAGE = 50
-_MOST_CITED = 3
+PAGE, USUAL_WINDOW = 50, 5
 _USUAL_REACH, _LONGEST_REACH = 2, 100
 _OWN_ORDERS = ("left", "target", "right")
 
 
-def cited(fields: list[Field]) -> list[Field]:
-    """The few fields that say where a line is from."""
-    named = {field.name.lower(): field for field in fields}
-    usual = [named[name] for name in ("author", "title") if name in named]
-    varying = [field for field in fields if field.is_offered and field.values]
-    telling = sorted(varying, key=lambda field: field.name.lower() == "id")[:1]
-    dates = [field for field in fields if field.is_date][:1]
-    return [*(usual or telling), *dates][:_MOST_CITED] or fields[-1:]
-
-
 def paged(visit: Visit, whole: str, size: int, number: int = 1) -> Asked:
-    """One page of a concordance. The last column of its rows is the total."""
-    return visit.ask(phrasing.statement(whole, top=size, offset=(number - 1) * size), whole)
+    """One page of a concordance. Its rows have a `citation`, and the `total` of all pages."""
+    lines = visit.ask(phrasing.statement(whole, top=size, offset=(number - 1) * size), whole)
+    rows = [
+        row | {"total": list(row.values())[-1]} for row in lines.rows
+    ]  # a field may be so named
+    lines.rows = visit.with_citations(rows)
+    return lines
 
 
 def concordance(visit: Visit) -> Response:
     choice, sources = visit.choice(), cited(visit.fields)
-    pattern = visit.text("matching")
+    search = searching.read(visit) if visit.text("search") else None
+    pattern = search.pattern if search else visit.text("matching")
     headword = None if pattern and not visit.text("q") else Headword.of(visit)
-    if headword and visit.text("near"):
-        pattern = _near(visit, headword)
     sense = sense_asked(visit)
     senses = None
     if headword and (sense or visit.text("senses")):
@@ -42,19 +35,24 @@ def concordance(visit: Visit) -> Response:
     # A field of one of these names would be shown in its place.
     taken = {field.name.lower() for field in visit.fields}
     of_senses = [n for n in ("sense", "sense_name", "origin") if senses and n not in taken]
+    near, fitting = visit.text("near"), visit.text("fitting")
     whole = phrasing.statement(
         f"CONTEXTS {headword.target}" if headword else "CONTEXTS",
         matching=pattern and phrasing.quoted(pattern, "'"),
+        near=near and phrasing.word(near),
         sense=sense,
-        fitting=visit.text("fitting") and phrasing.word(visit.text("fitting")),
+        fitting=fitting and phrasing.word(fitting),
         show=", ".join([*(field.shown for field in sources), *of_senses]),
         sort=_order(visit),
+        with_=_settings(visit),
         where=choice.condition,
     )
     number = max(visit.number("page", 1), 1)
     return visit.page(
         "concordance.html",
         headword=headword,
+        search=search,
+        pattern=pattern,
         choice=choice,
         sources=sources,
         senses=senses,
@@ -66,13 +64,16 @@ def concordance(visit: Visit) -> Response:
     )
 
 
-def _near(visit: Visit, headword: Headword) -> str:
-    node = phrasing.token(headword.text)
-    if headword.is_lemma:  # what was typed may be any of its forms
-        first = visit.run(f"CONTEXTS {headword.target} SHOW lemma TOP 1").rows
-        node = phrasing.token(first["lemma"][0], "lemma") if len(first) else node
-    window = visit.number("window", ENTRY_WINDOW)
-    return phrasing.near(node, phrasing.token(visit.text("near")), window, visit.text("side"))
+def window_settings(visit: Visit) -> str:
+    """For COLLOCATES, and for the lines that it counts."""
+    window, side = visit.number("window", USUAL_WINDOW), visit.text("side")
+    return f"window = {window}" + (f", side = {phrasing.word(side)}" if side else "")
+
+
+def _settings(visit: Visit) -> str:
+    near = [window_settings(visit)] if visit.text("near") else []
+    sample = [f"contexts = {size}" for size in visit.numbers("sample")[-1:]]
+    return ", ".join([*near, *sample])
 
 
 def _order(visit: Visit) -> str | None:
