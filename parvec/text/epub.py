@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from parvec.text import html
+from parvec.text import html, styles
 from parvec.text.archives import checked_content
 from parvec.text.documents import Document, ReadOptions
 from parvec.text.files import Source, is_damage
@@ -25,14 +25,28 @@ def read_epub(source: Source, options: ReadOptions) -> Iterator[Document]:
             names = _spine(package, posixpath.dirname(path))
             if _locked(book) & set(names):
                 raise source.error("the book is locked (DRM), so its text cannot be read")
-            pages = (data.decode(json.detect_encoding(data)) for data in map(book.read, names))
-            texts = [t for page in pages for t in html.blocks(html.parse(page), left_out)]
+            sheets: dict[str, list[styles.Rule]] = {}
+            texts = [text for name in names for text in _blocks(book, name, sheets, left_out)]
     except Exception as error:
         kinds = (zipfile.BadZipFile, ElementTree.ParseError, LookupError, ValueError, RuntimeError)
         if not (isinstance(error, kinds) or is_damage(error)):
             raise
         raise source.error(f"this is not an EPUB book that can be read ({error})") from error
     yield Document(_metadata(package), html.passages(texts, options, left_out), left_out)
+
+
+def _blocks(
+    book: zipfile.ZipFile, name: str, sheets: dict[str, list[styles.Rule]], left_out: Counter[str]
+) -> list[str]:
+    """Of one page. `sheets` keeps the rules of the style sheets that have been read."""
+    data = book.read(name)
+    page = html.parse(data.decode(json.detect_encoding(data)))
+    links = page.css("link[rel=stylesheet][href]")
+    paths = [_path(posixpath.dirname(name), link.attributes["href"] or "") for link in links]
+    for path in set(paths) - sheets.keys():
+        sheet = book.read(path) if path in book.namelist() else b""
+        sheets[path] = styles.rules_of(sheet.decode("utf-8-sig", "replace"))
+    return html.blocks(page, left_out, [rule for path in paths for rule in sheets[path]])
 
 
 def _spine(package: ElementTree.Element, folder: str) -> list[str]:

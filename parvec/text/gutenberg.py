@@ -7,17 +7,32 @@ from collections.abc import Iterable, Iterator
 RULE = "Project Gutenberg's header and licence"
 _LONGEST = 30_000  # characters in a header or a licence
 _START = re.compile(
-    r"\W*\*\s*(START OF TH(E|IS) (COPYRIGHTED )?PROJECT GUTENBERG E|END\W+THE SMALL PRINT)", re.I
+    r"\W*\*\s*(START OF TH(E|IS) (COPYRIGHTED )?PROJECT GUTENBERG"
+    r"|END\W+THE SMALL PRINT|SMALL PRINT!.*\*END\*)",
+    re.I,
 )
 _END = re.compile(
-    r"\W*End of (th(e|is) )?(COPYRIGHTED )?Project Gutenberg(['’]s|\W+E-?(book|text))", re.I
+    r"\W*(End (of )?(th(e|is) )?|Ende dieses |Fin d[eu] )(COPYRIGHTED )?"
+    r"(Proje[ck]?t Gutenberg(['’]s|\W+(E-?(book|text)|edition)|\W*$)|E-?text(es)?\b)",
+    re.I,
 )
 _LAST_OF_LICENCE = re.compile(r"about new eBooks\.\s*$")
-_CREDITS = re.compile(r"\s*(This )?(E-?(text|book) |file )?(was )?(produced|prepared) by\b", re.I)
+_CREDITS = re.compile(
+    r"\W*((This )?(E-?(text|book) |file )?(was )?(produced|prepared|scanned|typed|digiti[sz]ed)"
+    r"( and \w+)? by\b|Transcribed from the|(The )?Project Gutenberg('s)? E-?(text|book)\b)",
+    re.I,
+)
+# These stand within the books of the 1990s.
+_BANNER = re.compile(
+    r"\W*(The |This is a COPYRIGHTED )?Project Gutenberg('s)? Etext( of|,) .{0,120}$"
+)
+_NOTICE = "<<THIS ELECTRONIC VERSION OF"
+_IN_BANNERS = ("GUTENBERG", "Gutenberg", "Etext", "SMALL PRINT", "Plain Vanilla", _NOTICE)
 
 
 def names_gutenberg(text: str) -> bool:
-    return "Gutenberg" in text or "GUTENBERG" in text
+    """Or one of the things that only its banners say."""
+    return any(map(text.__contains__, _IN_BANNERS))
 
 
 def book_alone(lines: Iterable[str], left_out: Counter[str]) -> Iterator[str]:
@@ -37,6 +52,13 @@ def _from_mention(line: str, lines: Iterator[str], left_out: Counter[str]) -> It
         left_out[RULE] += sum(len(one.split()) for one in some)
         return ["\n" for one in some if one.endswith("\n")]
 
+    def without_banners(some: list[str]) -> Iterator[str]:
+        in_notice = False  # of the World Library, which has several lines
+        for one in some:
+            in_notice = one.startswith(_NOTICE) or (in_notice and not one.isspace())
+            yield from dropped([one]) if in_notice or _BANNER.match(one) else [one]
+            in_notice = in_notice and not one.rstrip().endswith(">>")
+
     held: list[str] = []
     size, in_licence = 0, False
     while line:
@@ -46,7 +68,7 @@ def _from_mention(line: str, lines: Iterator[str], left_out: Counter[str]) -> It
             held, size, in_licence = [], 0, False
             continue
         if _END.match(line) and not in_licence:
-            yield from held
+            yield from without_banners(held)
             held, size, in_licence = [], 0, True
         held.append(line)
         size += len(line)
@@ -58,7 +80,7 @@ def _from_mention(line: str, lines: Iterator[str], left_out: Counter[str]) -> It
     if in_licence and size > _LONGEST:  # more than a licence follows, so only the mark is sure
         yield from dropped(held[:1]) + held[1:]
     else:
-        yield from dropped(held) if in_licence else held
+        yield from dropped(held) if in_licence else without_banners(held)
 
 
 def _opening(mark: str, lines: Iterator[str]) -> tuple[list[str], str]:
@@ -69,11 +91,14 @@ def _opening(mark: str, lines: Iterator[str]) -> tuple[list[str], str]:
     while line.isspace():
         taken.append(line)
         line = next(lines, "")
-    if _CREDITS.match(line):
+    while _CREDITS.match(line):
         # They end with their paragraph, or with their sentence where no empty line follows.
         while line.strip():
             taken.append(line)
             line = next(lines, "")
             if taken[-1].rstrip().endswith(".") and "Proofread" not in line:
                 break
+        while line.isspace():
+            taken.append(line)
+            line = next(lines, "")
     return taken, line

@@ -8,6 +8,10 @@ _SHAPES = re.compile("[ſẛĲĳ\ufb00-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
 _SIGMA = re.compile("[σςϲϹ]")
 _FINAL_SIGMA = re.compile(r"(?<=[^\W\d_])σ(?![^\W\d_])")
 _ONE_SIGMA = str.maketrans("ςϲϹ", "σσΣ")
+# Thai, Lao, Burmese and Khmer; Chinese and Japanese, with their punctuation.
+UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f]"
+)
 _POINTS = re.compile(
     "[\\u0640\\u064b-\\u0652\\u0670\\u06d6-\\u06ed"  # Arabic: tatweel, vowels, Quranic signs
     "\\u0591-\\u05bd\\u05bf\\u05c1\\u05c2\\u05c4\\u05c5\\u05c7]"  # Hebrew: accents and points
@@ -21,6 +25,11 @@ def plain_letters(word: str) -> str:
     if _SIGMA.search(word):
         word = _FINAL_SIGMA.sub("ς", word.translate(_ONE_SIGMA))
     return word
+
+
+def is_unspaced(letter: str) -> bool:
+    """Whether its script has no spaces between words, so that a line may end within one."""
+    return letter >= "\u0e00" and re.match(UNSPACED, letter) is not None
 
 
 def unpointed(word: str) -> str:

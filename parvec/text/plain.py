@@ -14,6 +14,7 @@ from parvec.text.files import Source
 from parvec.text.gutenberg import book_alone, names_gutenberg
 from parvec.text.hyphens import HYPHENS
 from parvec.text.languages import language_of
+from parvec.text.letters import is_unspaced
 from parvec.text.sentences import MAX_SENTENCE, split_sentences
 
 LAYOUTS = {
@@ -109,6 +110,8 @@ def line_passages(pieces: Iterable[str], layout: str, options: ReadOptions) -> I
                 held = ""
         if not held:
             first_line = line
+        elif line_is_blank and is_unspaced(held[-2:-1]) and is_unspaced(piece.lstrip()[:1]):
+            held = held.removesuffix(" ")
         held += piece.lstrip() if line_is_blank else piece
         line_is_blank = line_is_blank and piece.isspace()
         if piece.endswith("\n"):

@@ -16,6 +16,7 @@ from parvec.text.pdf import read_pdf
 from parvec.text.plain import read_plain
 from parvec.text.records import JSON, read_delimited, read_jsonl, read_parquet, read_workbook
 from parvec.text.spreadsheets import WORKBOOKS
+from parvec.text.subtitles import read_subtitles
 from parvec.text.tei import read_tei
 from parvec.text.vertical import read_vertical
 from parvec.text.word import read_word
@@ -44,9 +45,11 @@ FORMATS = {
     "html": Format(read_html, (".html", ".htm", ".xhtml"), is_incidental=True, is_markup=True),
     "markdown": Format(read_markdown, (".md", ".markdown"), is_incidental=True, is_markup=True),
     "epub": Format(read_epub, (".epub",), is_incidental=True),
+    "subtitles": Format(read_subtitles, (".srt", ".vtt"), is_incidental=True),
     "excel": Format(read_workbook, WORKBOOKS, is_incidental=True),
 }
 BY_SUFFIX = {suffix: name for name, kind in FORMATS.items() for suffix in kind.suffixes}
+_STARTS = {"jsonl": r'\s*(\[\s*\{\s*|\{)"', "subtitles": r"WEBVTT|\s*\d+\s+[\d:,.]+ --> "}
 
 
 def read_documents(source: Source, options: ReadOptions) -> Iterator[Document]:
@@ -74,6 +77,7 @@ def _format_of(source: Source, options: ReadOptions) -> str:
     name = BY_SUFFIX.get(source.suffix)
     if name is None:  # standard input, or a file that the user named outright
         with source.text() as stream:
-            return "jsonl" if re.match(r'\s*(\[\s*\{\s*|\{)"', stream.read(100)) else "text"
+            head = stream.read(100)
+        return next((name for name, start in _STARTS.items() if re.match(start, head)), "text")
     # A store of the first rules took such a file as plain text, and must know it again.
     return "text" if options.rules == 1 and FORMATS[name].is_markup else name

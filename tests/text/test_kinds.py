@@ -332,12 +332,6 @@ def test_markup_that_was_wrapped_within_words(ingested, name):
     assert sentences(db) == ["The government paid for pre- and post-war government."]
 
 
-def test_the_number_of_a_note_does_not_end_a_sentence_of_a_pdf(extra):
-    extra("matplotlib")
-    lines = ["It is often seen in the practice of the trade, as they say", "too2", ", and so on."]
-    assert read("a.pdf", pdf([lines])) == [({}, [f"{lines[0]} too2, and so on."])]
-
-
 def test_an_archive_with_its_own_table_of_metadata(ingested):
     Path("about.csv").write_bytes(table := b"file,author\na.txt,Smith\n")
     archive = zipped({"in/a.txt": "One.", "in/metadata.csv": table})

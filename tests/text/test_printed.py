@@ -87,12 +87,25 @@ LICENCE = "\nSection 1. Terms.\n\nsubscribe to hear about new eBooks.\n\n"
             "*END*THE SMALL PRINT! FOR PUBLIC DOMAIN ETEXTS*END*",
             "End of The Project Gutenberg Etext of Night",
         ),
+        (
+            "*SMALL PRINT! Ver.12.12.00 FOR COPYRIGHT PROTECTED ETEXTS*END*\n\n"
+            "The Project Gutenberg Etext of Night\n\nScanned by A.",
+            "End of this Etext of Night",
+        ),
     ],
 )
 def test_gutenberg_books_in_a_row(start, end):
     whole = f"{HEADER}{start}\n\n{BOOK}{end}\n{LICENCE}"
     expected = read("b.txt", f"Mine.\n\n{BOOK}{BOOK}Mine too.")
     assert read("a.txt", f"Mine.\n\n{whole}{whole}Mine too.") == expected
+
+
+def test_gutenbergs_older_banners():
+    welcome = "**Welcome To The World of Free Plain Vanilla Electronic Texts**\n\nWe need you.\n\n"
+    notice = "<<THIS ELECTRONIC VERSION OF THE WORKS\nIS COPYRIGHT 1990.>>\n\n"
+    start, expected = "*END*THE SMALL PRINT!*END*\n\n", read("b.txt", BOOK * 2)
+    assert read("a.txt", f"{welcome}{HEADER}{start}{BOOK}{notice}{BOOK}") == expected
+    assert read("a.txt", f"Project Gutenberg's Etext of Night\n\n{BOOK}{BOOK}") == expected
 
 
 def test_the_summary_counts_what_was_left_out(ingested, caplog):

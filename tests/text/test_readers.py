@@ -137,13 +137,13 @@ def test_tab_separated_text_may_open_a_quote_and_never_close_it():
 
 
 def test_numbers_as_spreadsheets_write_them(ingested, caplog):
-    content = "n;price;day;text\n1;2,5;1/2/1900;One.\n2;1,5E+03;3/4/1900;Two.\nTotal;1502,5;;\n"
+    content = "n;price;day;text\n1;2,5;1/2/00;One.\n2;1,5E+03;3/4/00;Two.\nTotal;1502,5;;\n"
     db = ingested(files={"a.csv": content})
     assert db.query("SELECT n, price, day FROM documents").rows() == [
-        (1, 2.5, "1/2/1900"),
-        (2, 1500, "3/4/1900"),
+        (1, 2.5, "1/2/00"),
+        (2, 1500, "3/4/00"),
     ]
-    assert 'the field "day" is kept as text, such as "1/2/1900"' in caplog.text
+    assert 'the field "day" is kept as text, as "1/2/00" does not show its century' in caplog.text
 
 
 def test_metadata_keeps_every_value(ingested):
