@@ -12,10 +12,10 @@ import parvec
 from benchmarks.bench import PARVEC, benchmark, medians, run, timed
 from benchmarks.model import Corpus, kernel_rate
 from benchmarks.stages import measure
+from parvec.baselines.kmeans import weight_matrix
 from parvec.evaluate.items import read_items
 from parvec.ingest.sampling import missing_contexts
 from parvec.jobs import cores
-from parvec.learning.kmeans import weight_matrix
 from parvec.store.manifest import read_manifest
 from parvec.store.writer import writing
 from parvec.text.files import Source

@@ -13,7 +13,7 @@ from xopen import xopen
 import parvec
 from benchmarks.bench import ROBERTA, benchmark, cpu_timed, one_core, timed
 from benchmarks.stages import measure
-from parvec.learning import cooccurrence, latent
+from parvec.baselines import cooccurrence, latent
 from parvec.store.files import write_table
 from parvec.store.writer import writing
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from parvec.engine import methods
 from parvec.engine.arguments import PathLike, store_folder
 from parvec.errors import ParvecError
 from parvec.output import charts, destination, formats, html
 from parvec.query import scanner, settings, statements
-from parvec.query.rankers import registry
 from parvec.result import Result
 from parvec.schema import lines as line_schema
 from parvec.schema import scripts
@@ -72,7 +72,7 @@ SETTINGS = {
     name: SettingHelp(definition.meaning, definition.kind.expected, definition.kind.choices)
     for name, definition in settings.SETTINGS.items()
 }
-METHODS = {name: ranker.meaning for name, ranker in registry.METHODS.items()}
+METHODS = {name: ranker.meaning for name, ranker in methods.METHODS.items()}
 VIEWS = scripts.VIEWS
 LINE_COLUMNS = line_schema.LINE_COLUMNS
 CHARTED = tuple(charts.CHARTS)  # the statements that have a chart
@@ -84,6 +84,7 @@ QUOTED = scanner.TEXT  # a regular expression for text in any of the language's 
 _STARTS_STATEMENT = re.compile(
     rf"(?i)\n[ \t]*(?:\.[a-z]|(?:explain\s+)?(?:{'|'.join(STATEMENTS)}|select|from)\s)"
 )
+_AFRESH = re.compile(r"(?i)afresh")
 _STARTS_SQL = re.compile(
     r"(?i)\(|(select|from|with|create|insert|update|delete|drop|alter|copy|describe|summarize"
     r"|explain|show|set|reset|pragma|call|attach|detach|use|values|pivot|unpivot|table|prepare"
@@ -93,10 +94,11 @@ _STARTS_SQL = re.compile(
 
 def sense_names(session: Session, statement: str) -> list[str]:
     """The names that people have given to senses of the words in some text."""
-    sql = """SELECT DISTINCT _name FROM _labels
-        WHERE list_has_any(list_append(_forms, _headword), ?::VARCHAR[]) ORDER BY 1"""
+    sql = """SELECT DISTINCT name FROM (SELECT headword, name FROM inventory UNION SELECT headword, name FROM labels)
+        WHERE name NOT NULL AND (list_contains($1, headword)
+            OR headword IN (SELECT unnest(_lemmas) FROM _words WHERE list_contains($1, _word))) ORDER BY 1"""
     words = re.findall(r"[\w'-]+", statement) + re.findall(r'"([^"]+)"', statement)
-    return session.query(sql, [[*words, *map(str.lower, words)]]).to_series().to_list()
+    return session.query(sql, [["", *words, *map(str.lower, words)]]).to_series().to_list()
 
 
 def common_words(session: Session, most: int) -> list[str]:
@@ -109,8 +111,8 @@ def common_words(session: Session, most: int) -> list[str]:
 
 def labelled_words(session: Session, most: int) -> list[tuple[str, bool]]:
     """The headwords whose senses people have named, latest first, and whether each is a lemma."""
-    sql = """SELECT _headword, _is_lemma FROM _labels
-        GROUP BY ALL ORDER BY max(_turn) DESC LIMIT ?"""
+    sql = """SELECT headword, NOT contains(headword, ' ') FROM steps, unnest(headwords) t(headword)
+        WHERE NOT undone GROUP BY ALL ORDER BY max(step) DESC LIMIT ?"""
     return session.query(sql, [most]).rows()
 
 
@@ -165,7 +167,11 @@ def unended(script: str) -> tuple[str, str | None]:
 def changes_labels(script: str) -> bool:
     """Whether any of the statements would, so that it must not run merely because of a link."""
     pieces = scanner.split_script(script, statements.VERBS)
-    return any(piece.verb in ("LABEL", "UNDO") for piece in pieces)
+    return any(
+        piece.verb in ("LABEL", "UNDO", "REDO")
+        or (piece.verb == "SENSES" and _AFRESH.search(piece.text))
+        for piece in pieces
+    )
 
 
 def is_complete(script: str) -> bool:

@@ -5,11 +5,13 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import parvec
 from parvec.cli.main import parvec as commands
 from parvec.cli.main import run
+from parvec.models.encoder.model import Encoder, Encodings
 from tests import corpus
 
 SHARED = Path(os.environ.get("PARVEC_DATA") or Path(__file__).parents[2] / "shared" / "data")
@@ -36,6 +38,26 @@ def extra():
             missing(f"needs {module}, from one of the extras")
 
     return load
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _remembered_encodings():
+    """The tests ask about the same few hundred sentences again and again. An encoding is that of
+    its sentence alone, as tests/models/test_encoder.py shows, so each is computed once.
+    """
+    known, encode = {}, Encoder.encode
+
+    def remembering(encoder, places):
+        if new := [place for place in dict.fromkeys(places) if (encoder, place) not in known]:
+            found = zip(new, *encode(encoder, new), strict=True)
+            known.update({(encoder, place): both for place, *both in found})
+        embeddings, tags = zip(*(known[encoder, place] for place in places), strict=True)
+        return Encodings(np.array(embeddings), list(tags))
+
+    remembering.__wrapped__ = encode
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Encoder, "encode", remembering)
+        yield
 
 
 @pytest.fixture(autouse=True)

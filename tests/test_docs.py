@@ -9,9 +9,9 @@ import duckdb
 import pytest
 
 import parvec
+from parvec.baselines.rankers.comparisons import BASELINES
 from parvec.cli.main import parvec as commands
-from parvec.query.rankers.baselines import BASELINES
-from parvec.query.rankers.registry import METHODS
+from parvec.engine.methods import METHODS
 from parvec.query.settings import SETTINGS
 from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS

@@ -109,7 +109,9 @@ def paraphrase(
 @click.command()
 @click.argument(
     "task",
-    type=click.Choice(["lexsub", "similarity", "pseudo-words", "senses", "change", "labels"]),
+    type=click.Choice(
+        ["lexsub", "similarity", "pseudo-words", "senses", "change", "labels", "same-sense"]
+    ),
 )
 @click.argument("data")
 @options.store

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from parvec.engine.methods import METHODS, choose_ranker
 from parvec.errors import UsageError
 from parvec.ingest.options import check_encoding
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.rankers.registry import METHODS, choose_ranker
 from parvec.query.settings import as_settings
 from parvec.query.syntax import Typed
 from parvec.store.database import Parameters

@@ -10,27 +10,25 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from parvec.engine import labelling, notes, sql_errors
+from parvec.engine import notes, sql_errors
 from parvec.engine.info import provenance
 from parvec.engine.kept import Kept
-from parvec.engine.memo import Memo
-from parvec.engine.model_calls import ModelCalls
+from parvec.engine.ledger import Overtaken
+from parvec.engine.operations import Operations
 from parvec.engine.periods import groups_of
 from parvec.engine.rankings import Rankings
 from parvec.engine.resolver import Resolver
-from parvec.engine.senses import SenseStock, note_senses
-from parvec.engine.sql_senses import SqlSenses
-from parvec.engine.stock import Stock
+from parvec.engine.statements.handlers import handle
 from parvec.errors import ParvecError, at
 from parvec.output.destination import checked
 from parvec.output.formats import check_format, write_rows
 from parvec.output.rows import Rows
-from parvec.progress import Progress, counted, log
+from parvec.progress import counted, log, without_notes
 from parvec.query.plan import Plan
 from parvec.query.ranking import Ranking, lines_behind
 from parvec.query.scanner import Piece, bind, unquote
-from parvec.query.sql import Sql, render
-from parvec.query.statements import compile_statement, parse_statement
+from parvec.query.sql import Sql, fill, render
+from parvec.query.statements import parse_statement
 from parvec.query.syntax import Statement, Target, Typed
 from parvec.store.confinement import check_query
 from parvec.store.database import FULL_ACCESS, Access, Database, Parameters
@@ -41,6 +39,8 @@ _GIVE_ROWS = ("SELECT", "EXPLAIN", "PRAGMA", "CALL", "EXECUTE")
 _CREATE_TABLE = re.compile(r"(?i)\bcreate\s+(or\s+replace\s+)?(temp(orary)?\s+)?table\b")
 _HAS_OWN_TABLE = """SELECT count(*) > 0 FROM duckdb_tables()
     WHERE database_name IN ('memory', 'temp') AND table_name[1] <> '_'"""
+_OF_SENSES = {"inventory", "senses", "context_senses"}
+_DEFINITIONS = {"view", "macro", "function", "prepare"}
 _COPY_TO = re.compile(r"(?is)^(?:copy\b.*\bto|export\s+database)\s*('(?:[^']|'')*')")
 
 
@@ -66,14 +66,12 @@ class Engine:
                 f"the store at {folder} is damaged ({reason})", "run `parvec check`"
             ) from error
         self.device = device
-        self.memo = Memo(self.database)
-        self.calls = ModelCalls(self.database, device)
-        self.stock = Stock(self.database, self.memo, self.calls)
-        self.senses = SenseStock(self.database, self.memo, self.calls, self.stock)
-        self.resolver = Resolver(self.database, self.memo, self.calls, self.stock, self.senses)
+        self.operations = operations = Operations(self.database, device)
+        self.memo, self.calls, self.stock = operations.memo, operations.calls, operations.stock
+        self.resolver = Resolver(operations)
         self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
         self.kept = Kept(self.database)
-        self._sql_senses = SqlSenses(self.database, self.resolver, self.senses)
+        self._may_hide_senses = False  # any SQL may read them, through a definition of the user's
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
         self._has_said_tables_end = False
         self._reader: pa.RecordBatchReader | None = None
@@ -90,8 +88,9 @@ class Engine:
             if self._may_be_undone:
                 self.database.redefine()
                 self._may_be_undone = False
-            self.database.refresh_labels()
-            return self.database.refresh()
+            is_new = self.database.refresh()
+            self.operations.ledger.refresh()
+            return is_new
 
     @contextmanager
     def explained(self, sql: str = "", typed: Sequence[Typed] = ()) -> Iterator[None]:
@@ -122,7 +121,7 @@ class Engine:
 
     def ask(self, statement: Statement, text: str = "") -> Answer:
         while True:
-            with suppress(labelling.Overtaken):
+            with suppress(Overtaken):
                 return self._retried(lambda: self._run_statement(statement, text))
 
     def why(self, ranking: Ranking | None, typed: str) -> pl.DataFrame:
@@ -170,7 +169,7 @@ class Engine:
             if {"contexts", "pos"} <= words:
                 self.resolver.warn_if_untagged()
             if "TRANSACTION" not in kinds:
-                self._sql_senses.prepare(words)
+                self._update_senses(words)
             relation = connection.sql(sql, params=parameters)
             if "CREATE" in kinds and _CREATE_TABLE.search(sql):
                 self._note_table()
@@ -179,6 +178,16 @@ class Engine:
             rows = self._streamed(relation, sql, typed)
         rows.verb = "EXPLAIN" if rows.schema.names == ["explain_key", "explain_value"] else None
         return Answer(rows, sql)
+
+    def _update_senses(self, words: set[str]) -> None:
+        """For SQL that has these words. A step whose senses could not be stored then is followed now."""
+        names_them = bool(words & _OF_SENSES)
+        self._may_hide_senses |= names_them and bool(words & _DEFINITIONS)
+        if self.operations.ledger.headwords and (names_them or self._may_hide_senses):
+            with without_notes():
+                for name, k in self.operations.inventories.outdated():
+                    if (lemma := self.operations.headwords.named(name)).targets:
+                        self.operations.inventories.of(lemma, k)
 
     def _note_table(self) -> None:
         if not self._has_said_tables_end and self.database.value(_HAS_OWN_TABLE):
@@ -204,26 +213,16 @@ class Engine:
                 check_format(statement.into.text)
                 if not confined:
                     checked(statement.into.text)
-        with self.explained():
-            plan = compile_statement(statement, self.resolver)
-        if (plan.labelling or plan.undoes) and not statement.explain:
-            self.database.access.require_writable()
-        if statement.sql:  # the user's mistakes are found before any long work
+        with self.explained(typed=statement.sql):
+            plan = handle(statement, self.resolver)
+        if (
+            statement.sql and plan.rows is None
+        ):  # the user's mistakes are found before any long work
             with self.explained(sql := render(plan.query), statement.sql):
                 self.database.load()
                 self.database.connection.sql(sql).columns  # noqa: B018
-        if plan.then:
-            with (
-                self.explained(sql := render(plan.query), statement.sql),
-                Progress("Screening words"),
-            ):
-                self.database.load()
-                found = self.database.frame(sql)
-            plan = plan.then(found)
         with self.explained():
             self._prepare(plan)
-            if plan.basis and _samples_a_name(statement):
-                notes.note_unsorted(self.database, self.memo, plan.basis)
             groups = groups_of(statement, self.resolver, self.database)
         if statement.explain:
             rows = Rows.of(pl.DataFrame({"sql": [render(plan.query)]}), "EXPLAIN")
@@ -242,24 +241,14 @@ class Engine:
 
     def _prepare(self, plan: Plan) -> None:
         self.stock.ensure_vectors(plan.vectors)
-        for draw in plan.drawn:
-            if draw.senses:
-                self.senses.ensure(draw.senses, draw.lines)
-            else:
-                self.stock.ensure_drawn(draw.targets, render(draw.lines))
-        if plan.review:
-            self.senses.review(plan.review)
-        if plan.grouping:
-            from parvec.learning.side_senses import hold_senses
-
-            hold_senses(self.database, render(plan.grouping.lines), plan.grouping.table)
+        for targets, lines in plan.drawn:
+            ids = fill("SELECT context_id FROM :lines", lines=lines.copy())
+            self.stock.ensure_lines(targets, self.operations.frame(ids))
 
     def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
         with self.explained(typed=typed):
-            if plan.labelling:
-                return Rows.of(labelling.label(self.database, plan.labelling, render(plan.query)))
-            if plan.undoes:
-                return Rows.of(labelling.undo(self.database))
+            if plan.rows is not None:
+                return Rows.of(plan.rows)
             if plan.basis:
                 notes.note_basis(self.database, self.memo, plan.basis)
             if plan.ranking:
@@ -267,25 +256,7 @@ class Engine:
                 return Rows.of(self.rankings.with_written(frame))
             self.database.load()
             sql = render(plan.query)
-            if plan.lists_senses:
-                listing = self.database.frame(sql)
-                note_senses(self.database, plan.lists_senses, listing)
-                return Rows.of(listing)
-            if not (plan.has_buckets or plan.has_verdicts):
-                return self._streamed(self.database.connection.sql(sql), sql, typed)
-            table = self.database.table(sql)
-        if plan.has_buckets:
-            assert plan.basis is not None
-            notes.warn_of_uncompared(self.database, self.memo, plan.basis, pl.DataFrame(table))
-            notes.warn_of_thin(pl.DataFrame(table))
-        else:
-            notes.note_verdicts(pl.DataFrame(table))
-        return Rows.of(table)
-
-
-def _samples_a_name(statement: Statement) -> bool:
-    is_sized = any(setting.name.text.lower() == "contexts" for setting in statement.settings)
-    return isinstance(statement.sense, str) and not (is_sized or statement.by or statement.explain)
+            return self._streamed(self.database.connection.sql(sql), sql, typed)
 
 
 def _check_destination(sql: str) -> None:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from parvec.engine.engine import Engine
+from parvec.engine.methods import warn_of_idle_settings
 from parvec.engine.resolver import Resolver, neighbours
 from parvec.errors import ParvecError, Span
 from parvec.models.protocol import Slot
 from parvec.progress import counted, log, some_of
 from parvec.query.question import Headword
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.rankers.registry import warn_of_idle_settings
 from parvec.query.ranking import Ranking, alone
 from parvec.query.sql import Sql, settings_in
 from parvec.query.syntax import Reference, Statement, Target
@@ -55,7 +55,7 @@ def pose_all(
 
     `skip_bad` is None where the user has no such option.
     """
-    resolver = ItemResolver(engine.database, engine.memo, engine.calls, engine.stock, engine.senses)
+    resolver = ItemResolver(engine.operations)
     engine.database.manifest.require_text()
     if ranker.trained:
         resolver.require_trained(ranker.trained)

@@ -3,44 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
 
 import polars as pl
 
-from parvec.engine import labelling
+from parvec.engine import drafts
+from parvec.engine.drafts import Draft, clean_name, clean_text
 from parvec.engine.engine import Engine
+from parvec.engine.ledger import Overtaken
 from parvec.errors import ParvecError
 from parvec.interchange.label_tables import LabelRow, read_label_rows
 from parvec.output.formats import as_typed
 from parvec.output.rows import Rows
 from parvec.progress import counted, log, some_of, without_notes
-from parvec.query.inventory import as_spelt, clean_name, clean_text
 from parvec.query.question import Headword
 from parvec.query.syntax import Target
-from parvec.schema.lines import BY_LINE, BY_RULE, BY_SENSE
-from parvec.store.database import Database
-from parvec.store.labels import Entry, Step, editing, person
+from parvec.schema.steps import Labels
+from parvec.senses.history import History
+from parvec.senses.naming import Given
+from parvec.store.labels import person
 from parvec.text.files import Source
 
-
-class _Line(NamedTuple):
-    """A row of `_label_states`."""
-
-    form: str
-    headword: str  # under which it was labelled, or else its form last was; or else its form
-    is_lemma: bool
-    name: str | None
-    how: str | None
-    by: str | None
-    earlier: list[str]  # every name that it has had
+_WITH_TEXT = """FROM labels LEFT JOIN (
+    SELECT context_id, before, target, after FROM _lines($1::VARCHAR[], true, among := $2::BIGINT[])
+) USING (context_id) ORDER BY headword, name, context_id"""
 
 
 def labels_with_text(engine: Engine) -> Rows:
     engine.refresh()
     database = engine.database
     database.load()
-    forms = database.value("SELECT list(DISTINCT _form) FROM _labels, unnest(_forms) t(_form)")
-    return Rows.of(database.table("FROM _labels_with_text(?::VARCHAR[])", [forms or []]))
+    ids = database.frame("SELECT context_id FROM labels")["context_id"].to_list()
+    forms = sorted(set(_forms(engine, ids).values()))
+    return Rows.of(database.table(_WITH_TEXT, [forms, str(ids)]))
 
 
 def label_from(engine: Engine, source: Source) -> pl.DataFrame:
@@ -48,21 +42,19 @@ def label_from(engine: Engine, source: Source) -> pl.DataFrame:
     rows = read_label_rows(source)
     while True:
         engine.refresh()
-        with suppress(labelling.Overtaken):
+        with suppress(Overtaken):
             return _Changes(engine, source, rows).save()
 
 
 class _Changes:
     def __init__(self, engine: Engine, source: Source, rows: list[LabelRow]) -> None:
         self._engine, self._source = engine, source
-        self._lines = _states(engine.database, [row.context_id for row in rows])
-        self._headwords: dict[Target, Headword] = {}
-        self._names: dict[Target, dict[str, str | None]] = {}  # each with its gloss in the store
-        self._seen: dict[int, tuple[str | None, int]] = {}  # each line's name, and where it stands
-        self._glosses: dict[tuple[Target, str | None], str] = {}
-        self._given: dict[tuple[Target, str | None, str], list[int]] = defaultdict(list)
+        self._forms = _forms(engine, [row.context_id for row in rows])
+        self._lemmas: dict[str, Headword] = {}
+        self._seen: dict[tuple[str, int], tuple[str | None, int]] = {}  # a line's name, and its row
+        self._glosses: dict[str, dict[str, str]] = defaultdict(dict)
+        self._given: dict[str, dict[tuple[str | None, bool], list[int]]] = defaultdict(dict)
         self._outdated: list[int] = []
-        self._replaced: dict[int, str] = {}
         for row in rows:
             with self._blaming(row):
                 self._add(row)
@@ -76,103 +68,102 @@ class _Changes:
             raise self._source.error(reason, row.line, error.hint) from None
 
     def _add(self, row: LabelRow) -> None:
-        if (line := self._lines.get(row.context_id)) is None:
-            raise ParvecError(f"the store has no line #{row.context_id}")
-        target = self._target(row, line)
-        name = None if row.name is None else self._name(target, row.name)
-        first, where = self._seen.setdefault(row.context_id, (name, row.line))
-        if first != name:
-            raise ParvecError(f"#{row.context_id} has another name on line {where}", "keep one row")
-        if _is_outdated(row, name, line):
-            self._outdated.append(row.context_id)
+        line, headword = row.context_id, self._headword(row)
+        history = self._engine.operations.ledger.history(headword)
+        name = None if row.name is None else _name(history, row.name)
+        first, where = self._seen.setdefault((headword, line), (name, row.line))
+        if (first or "").casefold() != (name or "").casefold():
+            raise ParvecError(f"#{line} has another name on line {where}", "keep one row")
+        label = history.labels.get(line)
+        now = label and history.sense(label.sense_id).name
+        if name != now and _is_outdated(row, name, history):
+            self._outdated.append(line)
             return
         if name and row.gloss:
-            self._add_gloss(target, name, row.gloss)
-        if where == row.line and (how := _how(row, name, line)):
-            self._given[target, name, how].append(row.context_id)
-            if line.by and line.by != person() and line.how != BY_SENSE and line.name != name:
-                self._replaced[row.context_id] = line.by
+            self._add_gloss(history, name, row.gloss)
+        is_confirmed = label and label.by_rule and row.by_rule is False
+        if where == row.line and (name != now or is_confirmed):
+            by_rule = bool(row.by_rule and name and not label)
+            self._given[headword].setdefault((name, by_rule), []).append(line)
 
-    def _target(self, row: LabelRow, line: _Line) -> Target:
+    def _headword(self, row: LabelRow) -> str:
         """Ids from another store would land on other words, so the table's own word must agree."""
-        word = self._engine.resolver.word
-        target = Target(line.headword, lemma=line.is_lemma)
-        if row.headword is None:
-            if row.target and word(Target(as_typed(row.target))) != line.form:
-                raise _of_another_word(row.context_id, line.form, row.target)
-        elif (typed := clean_text(as_typed(row.headword))) != line.headword:
-            target = Target(typed, lemma=word(Target(typed)) != line.form)
-        if target not in self._headwords:
+        resolver, operations = self._engine.resolver, self._engine.operations
+        if (form := self._forms.get(row.context_id)) is None:
+            raise ParvecError(f"the store has no line #{row.context_id}")
+        if (
+            row.headword is None
+            and row.target
+            and resolver.word(Target(as_typed(row.target))) != form
+        ):
+            raise _of_another_word(row.context_id, form, row.target)
+        typed = clean_text(as_typed(row.headword)) if row.headword else form
+        if typed in operations.ledger.headwords:
+            lemma = operations.headwords.named(typed)
+        else:
             with without_notes():
-                self._headwords[target] = self._engine.resolver.headword(target)
-            self._names[target] = labelling.names_of(self._engine.database, self._headwords[target])
+                target = Target(typed, lemma=resolver.word(Target(typed)) != form)
+                lemma = operations.headwords.owner(resolver.headword(target))
         # A new tagger can take a line away from the lemma under which it was labelled.
-        is_as_labelled = line.name is not None and target.text == line.headword
-        if not (is_as_labelled or line.form in self._headwords[target].targets):
-            raise _of_another_word(row.context_id, line.form, target.text)
-        return target
+        if not (
+            form in lemma.targets or row.context_id in operations.ledger.history(lemma.name).labels
+        ):
+            raise _of_another_word(row.context_id, form, typed)
+        self._lemmas[lemma.name] = lemma
+        return lemma.name
 
-    def _name(self, target: Target, cell: str) -> str:
-        names = self._names[target]
-        name = as_spelt(clean_name(cell if cell in names else as_typed(cell)), list(names))
-        names.setdefault(name, None)
-        return name
-
-    def _add_gloss(self, target: Target, name: str, cell: str) -> None:
+    def _add_gloss(self, history: History, name: str, cell: str) -> None:
         """Every row of a sense repeats its gloss, so it is enough to correct one."""
-        gloss = clean_text(as_typed(cell))
-        if self._names[target][name] in (cell, gloss):
+        gloss, sense = clean_text(as_typed(cell)), history.named(name)
+        if sense and sense.gloss in (cell, gloss):
             return
-        if self._glosses.setdefault((target, name), gloss) != gloss:
+        if self._glosses[history.headword].setdefault(name.casefold(), gloss) != gloss:
             raise ParvecError(f'"{name}" gets two new glosses', "keep one")
 
-    def _entries(self) -> list[Entry]:
-        glossed = {key[:2] for key in self._given}
-        alone = {(*key, BY_LINE): list[int]() for key in self._glosses if key not in glossed}
-        return [
-            labelling.entry(
-                self._headwords[target], name, self._glosses.get((target, name)), how, lines
-            )
-            for (target, name, how), lines in (self._given | alone).items()
-        ]
+    def _draft(self, headword: str) -> Draft:
+        draft, given = Draft(self._engine.operations, self._lemmas[headword]), self._given[headword]
+        draft.unlabel(given.get((None, False), []))
+        draft.give(
+            [Given(name, lines, by_rule) for (name, by_rule), lines in given.items() if name]
+        )
+        for name, gloss in self._glosses[headword].items():
+            if sense := draft.history.named(name):
+                draft.name(sense.id, None, gloss)
+        return draft
 
     def save(self) -> pl.DataFrame:
-        database = self._engine.database
-        if entries := self._entries():
-            with editing(database.folder) as steps:
-                for headword in self._headwords.values():
-                    labelling.check_unchanged(database, headword, steps)
-                steps.append(Step(entries))
+        changed = [self._draft(headword) for headword in {**self._given, **self._glosses}]
+        entries, step = [entry for draft in changed for entry in draft.entries], None
+        if entries:
+            step = drafts.save(self._engine.operations, changed)
         else:
             log.info("%s has no label that the store lacks", self._source.name)
-        labelling.note_replaced(self._replaced)
         if self._outdated:
             log.warning(
                 "kept %s that others gave after the table was written (%s); LABEL replaces them",
                 counted(len(self._outdated), "label"),
                 some_of([f"#{context_id}" for context_id in self._outdated]),
             )
-        return labelling.summary(entries)
+        return drafts.summary(entries, step)
 
 
-def _states(database: Database, ids: list[int]) -> dict[int, _Line]:
-    database.load()
-    rows = database.rows("FROM _label_states(?::BIGINT[])", [str(ids)])
-    return {context_id: _Line(*rest) for context_id, *rest in rows}
+def _forms(engine: Engine, ids: list[int]) -> dict[int, str]:
+    engine.database.load()
+    return dict(engine.database.rows("FROM _forms_at(?::BIGINT[])", [str(ids)]))
 
 
-def _is_outdated(row: LabelRow, name: str | None, line: _Line) -> bool:
+def _name(history: History, cell: str) -> str:
+    known = history.named(cell) or history.named(clean_name(as_typed(cell)))
+    return str(known.name) if known else clean_name(as_typed(cell))
+
+
+def _is_outdated(row: LabelRow, name: str | None, history: History) -> bool:
     """Whether the row only repeats a name that somebody else has since corrected."""
-    is_by_another = line.by not in (None, row.labelled_by, person())
-    return bool(row.labelled_by) and is_by_another and name != line.name and name in line.earlier
-
-
-def _how(row: LabelRow, name: str | None, line: _Line) -> str | None:
-    """How the row gives its line a name; None if the line already has it so."""
-    if line.how in (None, BY_SENSE):
-        return (BY_RULE if row.by_rule else BY_LINE) if name else None
-    is_confirmed = line.how == BY_RULE and row.by_rule is False
-    return BY_LINE if name != line.name or is_confirmed else None
+    label = history.labels.get(row.context_id)
+    entries = (entry for event in history.events for entry in event.entries)
+    earlier = (e.name for e in entries if isinstance(e, Labels) and row.context_id in e.lines)
+    is_by_another = label is not None and label.by not in (row.labelled_by, person())
+    return bool(row.labelled_by and name) and is_by_another and name in earlier
 
 
 def _of_another_word(context_id: int, form: str, typed: str) -> ParvecError:

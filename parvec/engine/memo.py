@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from parvec.query.sql import Tables, as_query, render
+from parvec.schema.tables import TEXT_TABLES
 from parvec.store.database import Database
+from parvec.store.manifest import File
 
 Value = TypeVar("Value")
 
@@ -14,8 +16,8 @@ class Memo:
         self._database = database
         self._version = database.version
         self._facts: dict[Hashable, Any] = {}
-        self._files_version = database.files_version
-        self._file_facts: dict[Hashable, Any] = {}
+        self._text: list[File] = []
+        self._text_facts: dict[Hashable, Any] = {}
 
     @property
     def facts(self) -> dict[Hashable, Any]:
@@ -23,18 +25,20 @@ class Memo:
             self._version, self._facts = self._database.version, {}
         return self._facts
 
-    @property
-    def file_facts(self) -> dict[Hashable, Any]:
-        """Those on which labels have no bearing, and which outlast a change to them."""
-        if self._files_version != self._database.files_version:
-            self._files_version, self._file_facts = self._database.files_version, {}
-        return self._file_facts
-
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if key not in self.facts:
             computed = compute()
             self.facts[key] = computed
         value: Value = self.facts[key]
+        return value
+
+    def of_text(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """For a fact of the corpus and its words alone, which outlasts the commits of questions."""
+        if self._text != (text := self._database.manifest.of(*TEXT_TABLES)):
+            self._text, self._text_facts = text, {}
+        if key not in self._text_facts:
+            self._text_facts[key] = compute()
+        value: Value = self._text_facts[key]
         return value
 
     def hold(self, tables: Tables) -> None:

@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 
 from parvec.engine import sql_errors
-from parvec.engine.labelling import names_of
-from parvec.engine.lemmas import Lemma, find_lemma, tagging_command
-from parvec.engine.memo import Memo
-from parvec.engine.model_calls import ModelCalls
-from parvec.engine.senses import SenseStock
-from parvec.engine.stock import Stock
+from parvec.engine.lemmas import tagging_command
+from parvec.engine.operations import Operations
 from parvec.errors import ParvecError, Span, at, did_you_mean
 from parvec.models.protocol import Slot
 from parvec.models.registry import kind_of
 from parvec.progress import counted, log
-from parvec.query.question import Context, Headword, Placed, Senses
-from parvec.query.sql import Sql, fill, render
+from parvec.query.question import Context, Headword
+from parvec.query.rankers.ranker import Ranker
+from parvec.query.sql import Sql, call, fill, literal_rows, render
 from parvec.query.syntax import Reference, Target, Typed
+from parvec.query.user_sql import Expression
 from parvec.schema.scripts import TEXT, VIEWS
 from parvec.store.confinement import check_expression
-from parvec.store.database import Database
 from parvec.store.regexes import full_match
 from parvec.text.lemmas import are_forms
 from parvec.text.slots import Place
@@ -31,11 +29,11 @@ from parvec.text.tokens import Tokenizer
 class Resolver:
     """The compiler's `Lookup`."""
 
-    def __init__(
-        self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock, senses: SenseStock
-    ) -> None:
-        self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
-        self._senses = senses
+    def __init__(self, operations: Operations) -> None:
+        self.operations = operations
+        self._database, self._memo = operations.database, operations.memo
+        self._calls, self._stock = operations.calls, operations.stock
+        self._headwords = operations.headwords
 
     @property
     def can_fit(self) -> bool:
@@ -57,7 +55,7 @@ class Resolver:
             self._database.load()
             return [row[0] for row in self._database.rows("DESCRIBE FROM query_table(?)", [view])]
 
-        return self._memo.get(("columns", view), look) if view in VIEWS else []
+        return self._memo.of_text(("columns", view), look) if view in VIEWS else []
 
     def text_fields(self) -> list[str]:
         def look() -> list[str]:
@@ -65,7 +63,7 @@ class Resolver:
             described = self._database.rows("DESCRIBE documents")
             return [name for name, kind, *_ in described if kind == "VARCHAR"]
 
-        return self._memo.get("text fields", look)
+        return self._memo.of_text("text fields", look)
 
     def word(self, target: Target) -> str:
         with at(target.span):
@@ -82,23 +80,11 @@ class Resolver:
                 return bool(self._database.rows("FROM _occurrences(?) LIMIT 1", [word]))
             return bool(self._database.value("SELECT _count FROM _words WHERE _word = ?", [word]))
 
-        return self._memo.get(("occurs", word), look)
-
-    def _lemma(self, word: str, typed: str = "") -> Lemma:
-        """The lemma that `word` is or has, given how it was `typed`."""
-        tokenizer = self._calls.reader.tokenizer
-        return self._memo.get(
-            ("lemma", word, typed), lambda: find_lemma(self._database, tokenizer, word, typed)
-        )
-
-    def _forms(self, word: str) -> list[str]:
-        """The forms in the corpus of the lemmas that the word can mean."""
-        cases = (self._lemma(word, typed) for typed in (word, word.title()))
-        return sorted({form for lemma in cases for form in lemma.forms})
+        return self._memo.of_text(("occurs", word), look)
 
     def _has_tags(self) -> bool:
         sql = "FROM _located('occurrences') WHERE _pos IS NOT NULL LIMIT 1"
-        return bool(self._memo.get(sql, lambda: self._database.rows(sql)))
+        return bool(self._memo.of_text(sql, lambda: self._database.rows(sql)))
 
     def require_tags(self, purpose: str) -> None:
         if not self._has_tags():
@@ -142,8 +128,8 @@ class Resolver:
     def warn_if_untagged(self) -> None:
         if not self._has_tags():
             log.warning(
-                "the store has no part-of-speech tags, so pos is NULL in every line; to add them, "
-                "run: %s",
+                "the store has no part-of-speech tags, so pos is NULL but for the lines of words "
+                "that statements have asked about; to tag every line, run: %s",
                 tagging_command(self._database),
             )
 
@@ -154,22 +140,20 @@ class Resolver:
             found = list(filter(self.occurs, self._calls.reader.targets(target.text)))
             if not found:
                 raise self._lacks(word, target.span)
-            return Headword(word, found)
+            return Headword(word, found, typed=target.text)
         if " " in word:
             raise ParvecError("LEMMA takes one word, not a phrase", span=target.span)
-        lemma = self._lemma(word, target.text)
+        lemma = self._headwords.lemma(word, target.text)
         if not lemma.forms:
             raise self._lacks(word, target.span)
         for note in lemma.notes:
             log.info("%s", note)
-        return Headword(
-            lemma.name, lemma.forms, lemma.name if lemma.is_partial else None, lemma.name
-        )
+        return self._headwords.of_lemma(word, target.text)
 
     def _lacks(self, word: str, span: Span | None) -> ParvecError:
         self._database.manifest.require_text()
         self._database.load(*TEXT)
-        if " " not in word and (forms := [f for f in self._forms(word) if f != word]):
+        if " " not in word and (forms := [f for f in self._headwords.forms(word) if f != word]):
             hint: str | None = f"it has {', '.join(forms[:5])}: try LEMMA {word}"
         else:
             nearest = self._database.rows("FROM _spelt_like(?)", [word[:100]])
@@ -221,7 +205,7 @@ class Resolver:
             if not (word and target and target.lemma):
                 raise
         # The corpus may know a form that the dictionary does not.
-        forms = set(self._forms(word)) & {token.form for token in reader.split(sentence)}
+        forms = set(self._headwords.forms(word)) & {token.form for token in reader.split(sentence)}
         return reader.find(sentence, forms.pop() if len(forms) == 1 else word)
 
     def _check_surroundings(self, slot: Slot) -> None:
@@ -253,7 +237,11 @@ class Resolver:
             raise ParvecError(f"there is no context #{context_id}", "CONTEXTS lists a word's ids")
         found, text, tokens, position, length = rows[0]
         language = database.manifest.text.language
-        if word and not are_forms(found, word, language) and found not in self._forms(word):
+        if (
+            word
+            and not are_forms(found, word, language)
+            and found not in self._headwords.forms(word)
+        ):
             raise ParvecError(f'context #{context_id} is of "{found}", not of "{word}"')
         before, after = (tokens[:position], tokens[position + length :]) if tokens else ([], [])
         if needs_vector:
@@ -269,12 +257,44 @@ class Resolver:
                 return Context(found, slot, _marked(slot))
         return Context(found, Slot("", 0, 0, before, after), id=context_id)
 
-    def names(self, headword: Headword) -> list[str]:
-        key = "names", *headword.targets
-        return self._memo.get(key, lambda: list(names_of(self._database, headword)))
+    def has_edited_senses(self, headword: Headword) -> bool:
+        ledger = self.operations.ledger
+        return (
+            bool(ledger.headwords)
+            and ledger.history(self._headwords.owner(headword).name).is_edited
+        )
 
-    def place(self, senses: Senses, context: Context) -> Placed:
-        return self._senses.place(senses, context)
+    def sense_sample(
+        self, headword: Headword, ranker: Ranker, where: Expression | None, sense: int | str
+    ) -> Sql:
+        sample = self.operations.sense_samples.draw(headword, ranker, where)
+        is_wanted = pl.col("sense_id") == sample.inventory.find(sense)
+        if len(sample.drawn) < (occurring := len(sample.population)):
+            message = "SENSE looks in a sample of %d lines; WITH contexts = %d sorts every line"
+            log.info(message, len(sample.drawn), occurring)
+        columns = "context_id", "weight", "sense", "typicality"
+        return literal_rows(sample.lines.select(*columns, is_wanted=is_wanted))
+
+    def senses_of(self, headword: Headword, ranker: Ranker, lines: Sql) -> Sql:
+        lemma, k = self._headwords.owner(headword), ranker.settings.get("k", 0)
+        own = self.operations.populations.of_headword(lemma)["context_id"]
+        self.operations.inventories.of(lemma, k, set(self._ids(lines)) & set(own))
+        return call("context_senses", headword.argument, **ranker.chosen("k"), _of=lemma.name)
+
+    def tag(self, headword: Headword, lines: Sql) -> None:
+        untagged = fill(
+            """SELECT context_id FROM _lines(:targets, FALSE) SEMI JOIN :lines USING (context_id)
+            WHERE pos IS NULL AND sentence_id IS NOT NULL""",
+            targets=headword.targets,
+            lines=lines,
+        )
+        if ids := self._ids(untagged):
+            self.operations.encodings.of(headword.targets, ids)
+
+    def _ids(self, lines: Sql) -> list[int]:
+        return self.operations.frame(fill("SELECT context_id FROM :lines", lines=lines))[
+            "context_id"
+        ].to_list()
 
     def require_trained(self, name: str) -> None:
         if not (name in self._database.manifest.trained or self._database.holds(name)):

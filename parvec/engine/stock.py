@@ -1,16 +1,18 @@
 """Sees to it that the words of a question have their vectors."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import polars as pl
 
 from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
 from parvec.errors import ParvecError
-from parvec.ingest.sampling import missing_of, shortfall
+from parvec.ingest.sampling import missing_contexts, missing_of, shortfall
 from parvec.models.protocol import LanguageModel
 from parvec.models.registry import kind_of
 from parvec.progress import counted, log
+from parvec.schema.tables import DRAWN
 from parvec.store.database import Database
 
 _WORTH_A_CHECK = 100_000  # contexts, beyond which the free disk is checked first
@@ -33,22 +35,19 @@ class Stock:
             self._compute(vectorise_now, due, int(due["short"].sum()))
         self._memo.facts.update({("whole", target): True for target in unchecked})
 
-    def ensure_drawn(self, targets: list[str], lines: str) -> None:
-        """The same, and then the vectors of the targets' lines that a query lists."""
-        if not targets or not kind_of(self._database.manifest).reads_text:
+    def ensure_lines(self, targets: list[str], lines: pl.DataFrame) -> None:
+        """Computes the vectors that some of the targets' lines lack, each given by its `context_id`."""
+        database = self._database
+        if lines.is_empty() or not kind_of(database.manifest).reads_text:
             return
-        if ("drawn", lines) in self._memo.facts:
-            return
-        self._database.load()
-        listed = self._database.frame(f"SELECT context_id FROM ({lines}\n)")
-        while True:
-            self.ensure_vectors(targets)  # first, so that no line of the store's sample is "drawn"
-            if (due := missing_of(self._database, targets, listed)).is_empty():
-                break
-            from parvec.ingest.vectorise import vectorise_drawn
+        while len(due := missing_of(database, targets, lines.select("context_id"))):
+            from parvec.ingest.vectorise import vectorise_lines
 
-            self._compute(vectorise_drawn, due, len(due))
-        self._memo.facts["drawn", lines] = True
+            sampled = due.join(
+                missing_contexts(database, targets), "context_id", "semi", maintain_order="left"
+            )
+            due, part = (sampled, "") if len(sampled) else (due, DRAWN)
+            self._compute(partial(vectorise_lines, part=part), due, len(due))
 
     def _compute(self, vectorise: _Vectorise, due: pl.DataFrame, total: int) -> None:
         from parvec.ingest.vectorise import check_room

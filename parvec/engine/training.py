@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from parvec.baselines.training import Training, ship, train_clusters, train_embeddings
 from parvec.engine.engine import Engine
+from parvec.engine.methods import warn_of_idle_settings
 from parvec.errors import ParvecError
-from parvec.learning.training import Training, ship, train_clusters, train_embeddings
 from parvec.progress import log
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.rankers.registry import warn_of_idle_settings
 from parvec.query.settings import WEIGHING
 from parvec.query.sql import fill, render
 from parvec.store.manifest import MANIFEST, read_manifest

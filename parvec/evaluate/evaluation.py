@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
+from parvec.baselines.rankers.comparisons import PLAIN_VECTORS
 from parvec.engine.engine import Engine
 from parvec.output.formats import write_rows
 from parvec.output.rows import Rows
-from parvec.query.rankers.baselines import PLAIN_VECTORS
 from parvec.query.rankers.ranker import Ranker
 from parvec.text.files import Source
 
@@ -33,7 +33,7 @@ class Evaluation:
                 self.engine.resolver.require_trained(self.ranker.trained)
             yield
             return
-        from parvec.learning.cooccurrence import plain_vectors
+        from parvec.baselines.cooccurrence import plain_vectors
 
         database = self.engine.database
         with database.holding(plain_vectors(database, words, PLAIN_VECTORS)):

@@ -1,4 +1,4 @@
-"""Keeps the vectors of a temporary store in the user's cache, for the next store just like it."""
+"""Keeps the vectors and embeddings of a temporary store in the user's cache, for the next store just like it."""
 
 import hashlib
 import shutil
@@ -18,7 +18,7 @@ from parvec.version import __version__
 
 @contextmanager
 def keeping_vectors(store: Path) -> Iterator[None]:
-    """For a store that has no vectors yet. A cache that fails only costs time."""
+    """For a store that has none yet. A cache that fails only costs time."""
     manifest = read_manifest(store)  # it has every file's checksum
     identity = __version__ + replace(manifest, files=manifest.without(EXCERPTS)).to_json()
     kept = cache_folder() / f"uses-{hashlib.sha256(identity.encode()).hexdigest()[:20]}"

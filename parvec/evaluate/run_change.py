@@ -17,7 +17,7 @@ from parvec.query.syntax import Statement, Target, Typed
 
 CHANGE_SETTINGS = ("contexts", "k")
 STABLE, CHANGED = 0.15, 0.4  # people's graded change is under the one, or over the other
-_KEPT = ("change", "changed", "chance", "distance", "gained", "lost", "gained_sense", "lost_sense")
+_KEPT = ("change", "changed", "chance", "gained", "lost", "gained_sense", "lost_sense")
 
 
 def run_change(run: Evaluation) -> Measures:
@@ -50,9 +50,7 @@ def run_change(run: Evaluation) -> Measures:
 def later_period(engine: Engine, target: Target, settings: dict[str, Any]) -> dict[str, Any]:
     statement = Statement("CHANGE", targets=[target], by=Typed("period"))
     statement.against = Typed("previous")
-    statement.settings = as_settings(
-        settings | {"shuffles": 1}
-    )  # they bear only on `noise` and `p`
+    statement.settings = as_settings(settings)
     rows = engine.ask(statement).rows
     assert rows is not None
     return rows.frame().select(_KEPT).row(-1, named=True)
@@ -63,16 +61,11 @@ def summary(answers: pl.DataFrame) -> Measures:
     flagged = pl.col("changed").cast(pl.Boolean).fill_null(False)
     stable = answers.filter(pl.col("gold") < STABLE).select(~flagged).to_series()
     changed = answers.filter(pl.col("gold") > CHANGED).select(flagged).to_series()
-
-    def spearman(column: str) -> float:
-        values = pl.col(column).cast(pl.Float64).fill_null(0)
-        return 100 * float(answers.select(pl.corr("gold", values, method="spearman")).item())
-
+    change = pl.col("change").cast(pl.Float64).fill_null(0)
     return {
-        "spearman": spearman("change"),
+        "spearman": 100 * float(answers.select(pl.corr("gold", change, method="spearman")).item()),
         "stable left alone": 100 * fmean(stable) if len(stable) else nan,
         "changed flagged": 100 * fmean(changed) if len(changed) else nan,
-        "spearman of distance": spearman("distance"),
         "stable words": len(stable),
         "changed words": len(changed),
         "too few lines to tell": answers["changed"].null_count(),

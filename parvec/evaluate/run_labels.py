@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from parvec.engine import labelling
+from parvec.engine.drafts import Draft
 from parvec.engine.engine import Engine
+from parvec.engine.methods import DEFAULT
 from parvec.evaluate import sense_measures as measures
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.evaluate.run_senses import ONE_SENSE, labelled_words
@@ -17,8 +18,7 @@ from parvec.evaluate.uses_store import UsesStore, store_of_uses
 from parvec.progress import Progress
 from parvec.query.settings import as_settings
 from parvec.query.syntax import Statement, Target, Typed
-from parvec.schema.lines import BY_LINE
-from parvec.store.labels import Step, editing
+from parvec.senses.naming import Given
 
 _LABELS, _RANDOM_DRAWS = 20, 5
 
@@ -50,24 +50,24 @@ class _Word:
         return rows.frame()
 
     def reviewed(self) -> _Outcome:
-        self._ask("CONTEXTS", show=[Typed("sense")])  # all vectors in one pass, and not in many
-        return self._after(self._ask("REVIEW", top=_LABELS)["context_id"], asks_accuracy=True)
+        self._ask("CONTEXTS", show=[Typed("sense")])  # all embeddings in one pass, and not in many
+        return self._after(self._ask("REVIEW", top=_LABELS)["context_id"])
 
     def at_random(self, seed: str) -> _Outcome:
         return self._after(random.Random(seed).sample(sorted(self._gold), _LABELS))
 
-    def _after(self, chosen: Iterable[int], asks_accuracy: bool = False) -> _Outcome:
+    def _after(self, chosen: Iterable[int]) -> _Outcome:
         """Only the chosen lines' senses reach the store. A line whose sense has no name is wrong."""
         lines: dict[str, list[int]] = {}
         for context_id in chosen:
             lines.setdefault(self._gold[context_id], []).append(context_id)
-        headword, database = self._engine.resolver.headword(self._target), self._engine.database
-        entries = [labelling.entry(headword, name, None, BY_LINE, lines[name]) for name in lines]
-        with editing(database.folder) as steps:
-            steps.append(Step(entries))
+        operations, headword = self._engine.operations, self._engine.resolver.headword(self._target)
+        draft = Draft(operations, headword, self._settings.get("k", 0))
+        draft.give([Given(name, own) for name, own in lines.items()])
+        step = draft.save()
         found = self._ask("CONTEXTS", show=[Typed("name"), Typed("confidence"), Typed("origin")])
-        stated = self._ask("SENSES")["accuracy"][0] if asks_accuracy else None
-        labelling.undo(database)
+        stated = operations.sense_samples.draw(headword, DEFAULT).accuracy()
+        operations.ledger.undo(step)
         guesses = found.filter(pl.col("origin") != "person").select(
             "context_id",
             "name",
@@ -120,5 +120,5 @@ def score_store(
         "right after REVIEW": 100 * fmean(outcome.right for outcome in reviewed),
         "right after random lines": 100 * fmean(outcome.right for outcome in drawn),
         "stated accuracy": 100 * fmean(outcome.stated or 0 for outcome in reviewed),
-        "mean confidence": 100 * fmean(fmean(each.guesses["confidence"]) for each in reviewed),
+        "its mean error": 100 * fmean(abs((each.stated or 0) - each.right) for each in reviewed),
     }

@@ -6,13 +6,13 @@ import numpy as np
 import polars as pl
 
 from parvec.engine.engine import Engine
+from parvec.engine.methods import warn_of_idle_settings
 from parvec.evaluate import pseudo_words
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.models.arrays import Array
 from parvec.models.protocol import Slot
 from parvec.progress import Progress
 from parvec.query.pseudo_words import CHOSEN, ENTRIES, compared, weighs_by_ppmi
-from parvec.query.rankers.registry import warn_of_idle_settings
 from parvec.query.sql import render, settings_in
 from parvec.query.syntax import Target
 from parvec.text.slots import Place

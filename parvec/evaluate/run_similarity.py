@@ -2,10 +2,10 @@
 
 import polars as pl
 
+from parvec.engine.methods import warn_of_idle_settings
 from parvec.evaluate import pairs
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.progress import Progress
-from parvec.query.rankers.registry import warn_of_idle_settings
 from parvec.query.sql import as_query, render, settings_in
 from parvec.query.syntax import Target
 

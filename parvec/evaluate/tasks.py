@@ -10,6 +10,7 @@ from parvec.evaluate.run_change import CHANGE_SETTINGS, run_change
 from parvec.evaluate.run_labels import run_labels
 from parvec.evaluate.run_lexsub import run_lexsub
 from parvec.evaluate.run_pseudo_words import run_pseudo_words
+from parvec.evaluate.run_same_sense import run_same_sense
 from parvec.evaluate.run_senses import SENSE_SETTINGS, run_senses
 from parvec.evaluate.run_similarity import run_similarity
 from parvec.query.rankers.ranker import Unsuited
@@ -21,9 +22,15 @@ TASKS: dict[str, Callable[[Evaluation], Measures]] = {
     "senses": run_senses,
     "change": run_change,
     "labels": run_labels,
+    "same-sense": run_same_sense,
 }
 # The tasks that use no ranking method, with the settings that they take.
-OWN_SETTINGS = {"senses": SENSE_SETTINGS, "change": CHANGE_SETTINGS, "labels": SENSE_SETTINGS}
+OWN_SETTINGS = {
+    "senses": SENSE_SETTINGS,
+    "change": CHANGE_SETTINGS,
+    "labels": SENSE_SETTINGS,
+    "same-sense": (),
+}
 
 
 def evaluate(task: str, run: Evaluation) -> pl.DataFrame:

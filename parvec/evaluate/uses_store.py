@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,10 +45,9 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
             _copy_model(engine.database, writer)
             with without_notes(or_warnings=True):  # they would be of fields that we made
                 _add_uses(writer, uses, tags)
-        is_slow = kind_of(engine.database.manifest).sees_word
         own = Engine(Path(name), engine.device)
-        with closing(own.database), keeping_vectors(Path(name)) if is_slow else nullcontext():
-            own.database.refresh()
+        with closing(own.database), keeping_vectors(Path(name)):
+            own.refresh()
             ids = own.database.rows(
                 "SELECT _context FROM _located('occurrences') WHERE _lemma IN ? ORDER BY 1",
                 [list(tags.values())],
@@ -60,7 +59,7 @@ def store_of_uses(engine: Engine, uses: Sequence[Use]) -> Iterator[UsesStore]:
 def _copy_model(database: Database, writer: Writer) -> None:
     """The model's words keep their priors and lemmas, but have not yet occurred."""
     manifest = database.manifest
-    files = manifest.of("fillers", "index", "kenlm", "norms", "spellings")
+    files = manifest.of("fillers", "index", "kenlm", "spellings")
     for file in files:
         shutil.copyfile(database.path(file), writer.scratch / file.name)
     words = read_words(database.path(manifest.of("words")[0]))

@@ -105,7 +105,7 @@ def _sorted(writer: Writer, files: list[File], order: str, jobs: Jobs) -> Iterat
 def _swap(writer: Writer, old: list[File], new: list[File]) -> None:
     files = writer.manifest.files
     place = files.index(old[0])
-    if old[0].part == DRAWN:
-        new = [replace(file, part=DRAWN) for file in new]
+    if old[0].part == DRAWN or old[0].table == "encodings":
+        new = [replace(file, part=old[0].part) for file in new]
     kept = [file for file in files[place:] if file not in old]
     writer.commit(replace(writer.manifest, files=files[:place] + new + kept))

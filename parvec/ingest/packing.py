@@ -59,9 +59,3 @@ class Packer:
             run = slice(offsets[end - length], offsets[end])
             found[run] |= ids[run] == form
         return found
-
-
-def pack_states(contexts: pl.DataFrame, states: Array) -> pa.Table:
-    """A byte an entry, in steps that grow with its size: a few entries dwarf all the others."""
-    steps = (np.rint(24 * np.arcsinh(4 * states)) + 128).clip(0, 255).astype(np.uint8)
-    return contexts.select("target", "context_id", state=pl.Series(steps)).to_arrow()

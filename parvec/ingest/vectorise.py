@@ -12,14 +12,14 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError
-from parvec.ingest.packing import Packer, pack_states
+from parvec.ingest.packing import Packer
 from parvec.ingest.sampling import missing_contexts, with_text
 from parvec.jobs import Jobs
-from parvec.models.arrays import Array, mapped
-from parvec.models.protocol import Fillers, LanguageModel, Slot, StateModel, StreamModel
+from parvec.models.arrays import mapped
+from parvec.models.protocol import Fillers, LanguageModel, Slot, StreamModel
 from parvec.models.registry import kind_of, load_model
 from parvec.progress import Progress, counted, log, size_text
-from parvec.schema.tables import DRAWN, PHRASE_STEP
+from parvec.schema.tables import PHRASE_STEP
 from parvec.store.database import Database
 from parvec.store.files import read_frame, verified, write_table
 from parvec.store.manifest import File, Manifest
@@ -29,7 +29,7 @@ CONTEXTS_PER_FILE = (40_000, 400_000)
 _SENTENCES_PER_FILE = 1_000  # with a slow model: a stopped ingest loses a minute or so
 _SENTENCES_AT_ONCE = 16
 _FILLERS_AT_ONCE = 500_000
-_BYTES_PER_FILLER, _BYTES_PER_VECTOR, _BYTES_PER_STATE = 3.1, 10, 750
+_BYTES_PER_FILLER, _BYTES_PER_VECTOR = 3.1, 10
 
 Advance = Callable[[int], None]
 
@@ -81,8 +81,6 @@ def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
     assert manifest.model is not None
     fillers = min(manifest.model.fillers, manifest.rows("fillers"))
     size = contexts * (_BYTES_PER_FILLER * fillers + _BYTES_PER_VECTOR)
-    if manifest.model.details.get("state_layer"):
-        size += contexts * _BYTES_PER_STATE
     log.info("expecting %s, in about %s of disk", counted(contexts, "context"), size_text(size))
     if size > (free := shutil.disk_usage(folder).free):
         raise ParvecError(
@@ -138,14 +136,16 @@ def vectorise_now(database: Database, due: pl.DataFrame, model: LanguageModel) -
     _save(database, _groups(database, due, Jobs().share), int(due["short"].sum()), model, "")
 
 
-def vectorise_drawn(database: Database, contexts: pl.DataFrame, model: LanguageModel) -> None:
-    """The same for contexts that a question drew. Their files are kept apart from the sample's."""
+def vectorise_lines(
+    database: Database, contexts: pl.DataFrame, model: LanguageModel, part: str
+) -> None:
+    """The same for some contexts. Those outside the store's sample are the `part` DRAWN."""
     groups: Iterator[pl.DataFrame] = (
         contexts.iter_slices(CONTEXTS_PER_FILE[0])
         if kind_of(database.manifest).reads_streams
         else _by_sentence(database, contexts)
     )
-    _save(database, groups, len(contexts), model, DRAWN)
+    _save(database, groups, len(contexts), model, part)
 
 
 def _save(
@@ -191,10 +191,8 @@ def _write(
     if isinstance(model, StreamModel):
         files = [write_table(task.scratch, "vectors", parts(model))]
     else:
-        fillers, states = _from_text(model, task.contexts, top, advance, jobs)
+        fillers = _from_text(model, task.contexts, top, advance, jobs)
         files = [write_table(task.scratch, "vectors", [pack(task.contexts, fillers)])]
-        if states is not None:
-            files.append(write_table(task.scratch, "states", [pack_states(task.contexts, states)]))
     phrases = task.contexts.filter(pl.col("context_id") >= PHRASE_STEP)
     if len(phrases):
         files.append(
@@ -219,12 +217,9 @@ def _from_streams(task: _Task, model: StreamModel, contexts: pl.DataFrame, top: 
 
 def _from_text(
     model: LanguageModel, contexts: pl.DataFrame, top: int, advance: Advance, jobs: Jobs
-) -> tuple[Fillers, Array | None]:
-    def read(part: pl.DataFrame) -> tuple[Fillers, Array | None]:
-        slots = list(map(_slot, part.iter_rows(named=True)))
-        if isinstance(model, StateModel):
-            return model.fillers_and_states(slots, top)
-        return model.fillers(slots, top), None
+) -> Fillers:
+    def read(part: pl.DataFrame) -> Fillers:
+        return model.fillers(list(map(_slot, part.iter_rows(named=True))), top)
 
     # Sentences of like length go together, as a neural model likes them.
     turns = contexts.with_row_index().sort(pl.col("text").str.len_bytes(), "sentence_id")
@@ -232,12 +227,11 @@ def _from_text(
         pl.col("sentence_id").rle_id() // _SENTENCES_AT_ONCE, maintain_order=True
     )
     found = []
-    for fillers, states in jobs.map(read, (part for _, part in parts)):
-        found.append(fillers if states is None else (*fillers, states))
+    for fillers in jobs.map(read, (part for _, part in parts)):
+        found.append(fillers)
         advance(len(fillers.ids))
     back = np.argsort(turns["index"].to_numpy())
-    ids, logprobs, *kept = (np.concatenate(arrays)[back] for arrays in zip(*found, strict=True))
-    return Fillers(ids, logprobs), kept[0] if kept else None
+    return Fillers(*(np.concatenate(arrays)[back] for arrays in zip(*found, strict=True)))
 
 
 def _slot(row: dict[str, Any]) -> Slot:

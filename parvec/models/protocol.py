@@ -79,15 +79,6 @@ class FittingModel(Protocol):
 
 
 @runtime_checkable
-class StateModel(Protocol):
-    """A model whose pass over a slot can also give the hidden state of the word that is there."""
-
-    def fillers_and_states(
-        self, slots: Sequence[Slot], top: int
-    ) -> tuple[Fillers, Array | None]: ...
-
-
-@runtime_checkable
 class StreamModel(Protocol):
     """A model that can read contexts from the stream of ids, far quicker than from the text."""
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from parvec.errors import ParvecError
-from parvec.query import inventory, lines, matching, samples
+from parvec.query import lines, matching
 from parvec.query.plan import Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
@@ -37,16 +37,14 @@ def collocates(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         query = _listed(found, steps, statement, ranker, counting)
         return Plan(query, uses_method=False)
 
-    drawn = samples.draw(headword, ranker, lookup, where=where, at_least=inventory.USUAL_LINES)
-    sample = inventory.with_senses(drawn, ranker, lookup)
-    own = inventory.with_senses(drawn, ranker, lookup, only=statement.sense)
+    sample = lookup.sense_sample(headword, ranker, where, statement.sense)
     found = fill(
-        "SELECT * EXCLUDE (sense) FROM :found WHERE sense IN (SELECT sense FROM :own)",
+        """SELECT * EXCLUDE (sense) FROM :found
+        WHERE sense IN (SELECT sense FROM _sensed WHERE is_wanted)""",
         found=of_senses("_sensed"),
-        own=own.rows,
     )
-    query = _listed(found, steps | {"_sensed": once(sample.rows)}, statement, ranker, counting)
-    return Plan(query, drawn=own.draws, basis=drawn.basis(), uses_method=False)
+    query = _listed(found, steps | {"_sensed": once(sample)}, statement, ranker, counting)
+    return Plan(query, uses_method=False)
 
 
 def pair_steps(headword: Headword, where: Expression | None, counting: Counting) -> Tables:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import collocates, concordance, inventory, lines, matching, user_sql
-from parvec.query.plan import Draw, Plan
+from parvec.query import collocates, concordance, lines, matching, samples, user_sql
+from parvec.query.plan import Plan
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, column, fill, once, with_steps
@@ -13,7 +13,7 @@ from parvec.query.words import only_target, pose
 
 _OF_A_LABEL = ("name", "confidence", "origin")
 # What SHOW and SORT call each column of `context_senses`, unless the documents have such a field.
-_OF_A_SENSE = {name: name for name in ("sense", "typicality", "fits", *_OF_A_LABEL)}
+_OF_A_SENSE = {name: name for name in ("sense", "sense_id", "typicality", "fits", *_OF_A_LABEL)}
 _OF_A_SENSE |= {f"sense_{name}": name for name in _OF_A_LABEL}
 
 
@@ -26,7 +26,7 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     headword = question.headword
     statement = _with_origin(statement, headword, lookup)
     where = matching.narrowed(statement, headword, lookup)
-    sample = inventory.narrowed_sample(headword, ranker, lookup, where, statement.sense)
+    sample = samples.sample(headword, ranker, lookup, where, statement.sense)
     question = replace(question, among=sample.among)
     if question.context:
         scores = ranker.similar_contexts(question)
@@ -47,7 +47,6 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         )
         statement = replace(statement, show=[*statement.show, Typed(collocates.SPANS)])
     ranked = bool(question.context or statement.fitting)
-    sampled = ranked or statement.sense is not None
     picked = _sample_of(fill("SELECT context_id, score FROM :scores", scores=scores), statement)
     picked = concordance.counted(picked, statement)
     by_text = bool(statement.sort) and not ranked  # it takes the text to tell which lines are first
@@ -62,14 +61,20 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if statement.near:
         near = collocates.near_lines(rows.copy(), statement, ranker, lookup)
         rows = fill("SELECT * FROM :rows JOIN :near USING (context_id)", rows=rows, near=near)
-    drawn = sample.draws if sampled else []
-    if of_senses := _of_senses(concordance.named(statement), lookup):
-        due = picked.copy()
-        if by_text and not _of_senses([key.name for key in statement.sort], lookup):
-            first = concordance.page(concordance.in_order(rows.copy(), statement), statement)
-            due = with_steps(first, _picked=once(due))
-        drawn = [*drawn, Draw(headword.targets, due, inventory.senses_of(headword, ranker, lookup))]
-        senses = fill("SELECT context_id FROM :all", all=inventory.senses_table(headword, ranker))
+    of_senses, keys = (
+        _of_senses(concordance.named(statement), lookup),
+        [k.name for k in statement.sort],
+    )
+    due = (
+        picked.copy()
+    )  # the lines that are shown, unless they are sorted by what the encoder gives
+    if by_text and not (_of_senses(keys, lookup) or _has_pos(keys)):
+        first = concordance.page(concordance.in_order(rows.copy(), statement), statement)
+        due = with_steps(first, _picked=once(due))
+    if _has_pos(concordance.named(statement)):
+        lookup.tag(headword, due.copy())
+    if of_senses:
+        senses = fill("SELECT context_id FROM :all", all=lookup.senses_of(headword, ranker, due))
         rows = fill(
             "SELECT * FROM :rows LEFT JOIN :senses USING (context_id)",
             rows=rows,
@@ -77,17 +82,21 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         )
     rows = concordance.in_order(with_steps(rows, _picked=once(picked)), statement)
     query = concordance.laid_out(concordance.page(rows, statement) if by_text else rows, statement)
-    if not sampled:
-        return Plan(query, drawn=drawn, uses_method=False)
-    basis = sample.basis(ranker.setting("reliable") if ranked else False)
-    return Plan(query, headword.targets, drawn=drawn, basis=basis, uses_method=ranked)
+    if not ranked:
+        return Plan(query, uses_method=False)
+    basis = sample.basis(ranker.setting("reliable"))
+    return Plan(query, headword.targets, drawn=sample.draws, basis=basis)
+
+
+def _has_pos(names: list[Typed]) -> bool:
+    return any(name.text.lower() == "pos" for name in names)
 
 
 def _with_origin(statement: Statement, headword: Headword, lookup: Lookup) -> Statement:
     """Lines never show a sense that people have a hand in without saying whose word it is."""
     shown = {_OF_A_SENSE[name] for name in _of_senses(statement.show, lookup)}
     shows_senses = statement.sense is not None or shown & {"sense", "name"}
-    if not shows_senses or "origin" in shown or not lookup.names(headword):
+    if not shows_senses or "origin" in shown or not lookup.has_edited_senses(headword):
         return statement
     origin = "sense_origin" if "origin" in lookup.columns("documents") else "origin"
     return replace(statement, show=[*statement.show, Typed(origin)])

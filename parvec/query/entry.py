@@ -1,59 +1,46 @@
-"""Compiles ENTRY."""
+"""The SQL for the collocates and the examples of an entry's senses."""
 
-from parvec.query import collocates, inventory, periods, samples, user_sql
-from parvec.query.plan import Plan
-from parvec.query.question import Lookup
+import polars as pl
+
+from parvec.query import collocates, periods, user_sql
+from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sql import Sql, call, column, fill, once, with_steps
-from parvec.query.syntax import Statement, Typed
-from parvec.query.words import only_target
+from parvec.query.sql import Sql, call, column, fill, literal_rows, once, with_steps
+from parvec.query.syntax import Typed
+from parvec.query.user_sql import Expression
 
 DEFAULT_EXAMPLES = 3
 _WINDOW, _FEWEST_PAIRS = 3, 2
-_ENTRY = """SELECT sense, name, gloss, share, low, high, words, collocates, examples, course,
-        contexts, documents, labelled, narrow, :name AS headword, :forms AS forms,
-        (SELECT count(*) FROM _nodes) AS "lines", by_rule, accuracy
-    FROM :listing
-    LEFT JOIN :company USING (sense) LEFT JOIN :examples USING (sense)
-    LEFT JOIN _entry_courses('_dated') USING (sense) ORDER BY share DESC, sense"""
 
 
-def entry(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
-    headword = lookup.headword(only_target(statement))
-    where = user_sql.read(statement.where, lookup)
-    by = user_sql.read(statement.by, lookup) or periods.usual_periods(where, lookup)
-    drawn, by_period = (
-        samples.draw(headword, ranker, lookup, where=where, by=part, at_least=inventory.USUAL_LINES)
-        for part in (None, by)
-    )
-    sample, dated = (inventory.with_senses(part, ranker, lookup) for part in (drawn, by_period))
-    window = ranker.setting("window") if "window" in ranker.settings else _WINDOW
-    most = statement.top or DEFAULT_EXAMPLES
+def parts(
+    headword: Headword,
+    where: Expression | None,
+    examples: int | None,
+    ranker: Ranker,
+    cited: Sql,
+    sample: pl.DataFrame,
+    dated: pl.DataFrame,
+) -> Sql:
+    """Each `sense`'s `examples` from a sample of lines, and its `collocates` from a larger one."""
+    window = ranker.settings.get("window", _WINDOW)
+    most = examples or DEFAULT_EXAMPLES
     query = fill(
-        _ENTRY,
-        name=call("_as_written", headword.name),
-        forms=headword.targets,
-        listing=call("_sense_listing", headword.argument, "_counted", **ranker.chosen("k")),
+        "SELECT sense, collocates, examples FROM :examples FULL JOIN :company USING (sense)",
         company=call("_entry_collocates", headword.argument, "_company", _FEWEST_PAIRS),
         examples=call("_entry_examples", headword.argument, "_counted", "_sources", most),
     )
-    draws = [*sample.draws, *dated.draws]
-    if statement.sense:
-        own = inventory.with_senses(drawn, ranker, lookup, only=statement.sense)
-        query = query.where(fill("sense IN (SELECT sense FROM :own)", own=own.rows))
-        draws += own.draws
-    query = with_steps(
+    return with_steps(
         query,
-        _counted=once(sample.rows),
-        _dated=once(dated.rows),
+        _counted=once(literal_rows(sample)),
+        _dated=once(literal_rows(dated)),
         **collocates.pair_steps(headword, where, collocates.Counting(window, "both", False)),
         _company=collocates.of_senses("_dated"),
-        _sources=_sources(statement.show, lookup),
+        _sources=cited,
     )
-    return Plan(query, drawn=draws, basis=drawn.basis(), uses_method=False)
 
 
-def _sources(show: list[Typed], lookup: Lookup) -> Sql:
+def sources(show: list[Typed], lookup: Lookup) -> Sql:
     """How each document is cited: by the fields of SHOW, or else by the usual ones."""
     known = lookup.columns("documents")
     fields = [

@@ -1,7 +1,7 @@
 """Compiles KEYWORDS."""
 
 from parvec.errors import ParvecError
-from parvec.query import inventory, lines, user_sql
+from parvec.query import lines, samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup
 from parvec.query.rankers.ranker import Ranker
@@ -27,14 +27,13 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     lookup.warn_of_overlap(*(group.copy() for group in groups))
     steps = {"_groups": once(union(groups))}
     counts = call("_document_counts", "_groups", statement.as_lemmas, False)
-    drawn, basis, left_out = [], None, []
+    left_out = []
     if statement.owner:
         headword = lookup.headword(statement.owner)
         found, left_out = lines.lines(headword, where=where), [headword.name, *headword.targets]
         if statement.sense:
-            sample = inventory.narrowed_sample(headword, ranker, lookup, where, statement.sense)
+            sample = samples.sample(headword, ranker, lookup, where, statement.sense)
             found = found.where(fill("_is_among(context_id, :among)", among=sample.among))
-            drawn, basis = sample.draws, sample.basis()
         steps["_with_word"] = found
         counts = call("_sentence_counts", "_with_word", statement.as_lemmas, False)
     query = fill(
@@ -50,7 +49,7 @@ def keywords(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         top=statement.top or DEFAULT_TOP,
     )
     query = with_steps(query, **steps, _word_counts=once(counts))
-    return Plan(query, drawn=drawn, basis=basis, uses_method=False)
+    return Plan(query, uses_method=False)
 
 
 def _group(number: int, side: Typed, where: Expression | None, lookup: Lookup) -> Sql:

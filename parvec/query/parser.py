@@ -108,8 +108,16 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
             for part in parts
             if part.type != "AND"
         ]
-    elif name == "SENSE" and parts[0].type == "TEXT":
-        statement.sense = unquote(parts[0])
+    elif name == "SENSE":
+        statement.sense = _sense(parts[0])
+    elif name == "SPLIT":
+        statement.splits = True
+    elif name == "AFRESH":
+        statement.afresh = True
+    elif name == "WAS":
+        statement.was = [None if part.type == "NULL" else unquote(part) for part in parts]
+    elif name == "AS" and parts[0].type == "SENSE":
+        statement.joins = _sense(parts[1])
     elif name == "AS":
         statement.removes = parts[0].type == "NULL"
         statement.name = None if statement.removes else _typed(parts[0])
@@ -117,10 +125,8 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         statement.owner = _target(parts[0])
     elif name == "NEAR":
         statement.near = _target(parts[0])
-    elif name in ("TOP", "SAMPLE", "SENSE"):
-        if int(parts[0]) < 1:
-            raise ParvecError(f"{name} must be at least 1", span=_span(parts[0]))
-        setattr(statement, name.lower(), int(parts[0]))
+    elif name in ("TOP", "SAMPLE", "STEP"):
+        setattr(statement, name.lower(), _positive(name, parts[0]))
     elif name in ("FITTING", "USING", "INTO", "MATCHING", "GLOSS"):
         setattr(statement, name.lower(), _typed(parts[0]))
     elif name in ("AROUND", "OFFSET"):
@@ -138,6 +144,16 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         statement.between = [_sql(part, body) for part in parts[::2]]
     else:
         setattr(statement, name.lower(), _sql(parts[0], body))
+
+
+def _positive(clause: str, token: Token) -> int:
+    if int(token) < 1:
+        raise ParvecError(f"{clause} must be at least 1", span=_span(token))
+    return int(token)
+
+
+def _sense(token: Token) -> int | str:
+    return unquote(token) if token.type == "TEXT" else _positive("SENSE", token)
 
 
 def _span(token: Token) -> Span:

@@ -1,14 +1,18 @@
 """A question about a word, once it is known what its words and sentences refer to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
 
 from parvec.errors import Span
 from parvec.models.protocol import Slot
 from parvec.query.sql import Sql, call
 from parvec.query.syntax import Reference, Target, Typed
 from parvec.text.tokens import Tokenizer
+
+if TYPE_CHECKING:
+    from parvec.query.rankers.ranker import Ranker
+    from parvec.query.user_sql import Expression
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Headword:
     targets: list[str]
     tagged_lemma: str | None = None  # the lemma, if some lines of the targets are of another
     lemma: str | None = None  # that the targets are forms of, if one was asked for
+    typed: str = field(default="", compare=False)  # whose capital can tell two lemmas apart
 
     @property
     def argument(self) -> str | list[str]:
@@ -74,24 +79,6 @@ class Question:
         return call("fit_with" if settings else "fit", *arguments, *settings)
 
 
-class Senses(NamedTuple):
-    """The senses of a headword that a statement refers to."""
-
-    headword: Headword
-    k: int  # 0 if parvec is to choose
-    founders: Sql  # a query for the `context_id` of the lines that they are learnt from
-    wanted: int | None = None  # the one after SENSE, which must exist
-    labels: Sql | None = None  # a query for its rows of `_labelled`, if it has any
-
-
-class Placed(NamedTuple):
-    """How like each sense a sentence is."""
-
-    cosines: list[float | None]  # None for a number that no sense has
-    needed: float | None  # if it fits none, the cosine that the nearest would have needed
-    power: int | None = None  # 1 if the labels have given chances in place of cosines
-
-
 class Lookup(Protocol):
     """What the compiler asks about a store.
 
@@ -134,8 +121,6 @@ class Lookup(Protocol):
         If the corpus `may_lack` the word, that is a warning and no error.
         """
 
-    def warn_if_untagged(self) -> None: ...
-
     def require_tags(self, purpose: str) -> None: ...
 
     def require_documents(self, documents: Sql, condition: Typed) -> None:
@@ -149,10 +134,19 @@ class Lookup(Protocol):
 
     def check_regex(self, regex: str, span: Span | None) -> None: ...
 
-    def names(self, headword: Headword) -> list[str]:
-        """Those that people have given to its senses."""
+    def has_edited_senses(self, headword: Headword) -> bool:
+        """Whether people have had a hand in them."""
 
-    def place(self, senses: Senses, context: Context) -> Placed: ...
+    def sense_sample(
+        self, headword: Headword, ranker: "Ranker", where: "Expression | None", sense: int | str
+    ) -> Sql:
+        """A sample's `context_id`, `weight`, `sense` and `typicality`, and if each line `is_wanted`."""
+
+    def senses_of(self, headword: Headword, ranker: "Ranker", lines: Sql) -> Sql:
+        """Gives senses to the lines that a query lists, and returns their table of `context_senses`."""
+
+    def tag(self, headword: Headword, lines: Sql) -> None:
+        """Gives a `pos` to the lines that a query lists."""
 
     def require_trained(self, name: str) -> None: ...
 

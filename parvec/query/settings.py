@@ -121,10 +121,7 @@ SETTINGS = {
     "contexts": Definition(
         _number(1, 10**9, int),
         "the lines that are drawn; with BY or sides, from each",
-        "statements that rest on the vectors of a word's lines",
-    ),
-    "shuffles": Definition(
-        _number(1, 9999, int), "CHANGE: how often documents are shuffled", "CHANGE"
+        "statements that rest on a sample of a word's lines",
     ),
     "side": Definition(
         _choice("left", "right", "both"), "COLLOCATES: the side of the word to count", "COLLOCATES"
@@ -145,7 +142,7 @@ SETTINGS = {
     ),
     "screen": Definition(
         _number(1, 10**9, int),
-        "CHANGES: how many words go on to the model",
+        "CHANGES: how many words are compared in full",
         "CHANGES without a list of words",
     ),
     "names": Definition(

@@ -1,14 +1,15 @@
 """Compiles SIMILARITY."""
 
 from parvec.errors import ParvecError
-from parvec.query import inventory, samples, user_sql
+from parvec.query import samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Context, Headword, Lookup, Question
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.syntax import Statement, Target
 
 
-def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
+def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> tuple[Plan, list[Context]]:
+    """The plan for `score`, and the two uses, if it is uses that are compared."""
     targets, references = statement.targets, statement.contexts
     if (len(targets), len(references)) not in ((2, 0), (1, 2), (2, 2)):
         raise ParvecError(
@@ -32,11 +33,11 @@ def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
         raise ParvecError("SENSE picks contexts of the first word, and this question uses none")
     if contexts:
         uses = (_use(*use, ranker, lookup) for use in zip(pair, contexts, strict=True))
-        return Plan(ranker.similarity(*uses))
+        return Plan(ranker.similarity(*uses)), contexts
     headwords = [lookup.headword(target) for target in pair]
     where = user_sql.read(statement.where, lookup)
     both = [
-        inventory.narrowed_sample(headwords[0], ranker, lookup, where, statement.sense),
+        samples.sample(headwords[0], ranker, lookup, where, statement.sense),
         samples.sample(headwords[1], ranker, lookup, where),
     ]
     questions = [Question(sample.headword, among=sample.among) for sample in both]
@@ -45,8 +46,8 @@ def similarity(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     query = ranker.similarity(*questions)
     if ranker.needs_contexts:
         words = [target for headword in headwords for target in headword.targets]
-        return Plan(query, words, drawn=[draw for sample in both for draw in sample.draws])
-    return Plan(query, uses_where=False)
+        return Plan(query, words, drawn=[draw for sample in both for draw in sample.draws]), []
+    return Plan(query, uses_where=False), []
 
 
 def _use(target: Target, context: Context, ranker: Ranker, lookup: Lookup) -> Question:

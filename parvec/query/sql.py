@@ -1,10 +1,12 @@
 """Builds SQL as a tree. A user's word only ever enters it as a literal."""
 
+import json
 import re
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
+import polars as pl
 import sqlglot
 from sqlglot import exp
 
@@ -14,6 +16,14 @@ Sql = Any  # a node of sqlglot's tree
 Tables = dict[str, Sql]  # by name, each a query or the call of a table macro
 _SETTING, _ONCE = "setting", "once"
 _HOLE = "hole__"
+_SQL_TYPES = {
+    pl.Boolean: "BOOLEAN",
+    pl.Float32: "FLOAT",
+    pl.Float64: "DOUBLE",
+    pl.Decimal: "DOUBLE",
+    pl.Date: "DATE",
+    pl.Datetime: "TIMESTAMP",
+}
 
 
 def value(item: Any) -> Sql:
@@ -76,6 +86,24 @@ def fill(template: str, /, **parts: Any) -> Sql:
         else:
             node.replace(part)
     return tree
+
+
+def literal_rows(rows: pl.DataFrame) -> Sql:
+    """A query that gives these very rows."""
+    types = json.dumps([{name: _json_type(kind) for name, kind in rows.schema.items()}])
+    return fill(
+        "SELECT unnest(_row) FROM (SELECT unnest(from_json(:rows, :types)) AS _row)",
+        rows=rows.write_json(),
+        types=types,
+    )
+
+
+def _json_type(kind: Any) -> Any:
+    if isinstance(kind, pl.List):
+        return [_json_type(kind.inner)]
+    if isinstance(kind, pl.Struct):
+        return {field.name: _json_type(field.dtype) for field in kind.fields}
+    return _SQL_TYPES.get(kind.base_type(), "BIGINT" if kind.is_integer() else "VARCHAR")
 
 
 def with_steps(query: Sql, /, **steps: Sql) -> Sql:

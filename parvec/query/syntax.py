@@ -51,6 +51,11 @@ class Statement:
     fitting: Typed | None = None
     sense: int | str | None = None  # its number or its name
     name: Typed | None = None  # after AS
+    joins: int | str | None = None  # AS SENSE
+    splits: bool = False
+    was: list[str | None] | None = None
+    afresh: bool = False
+    step: int | None = None
     removes: bool = False  # AS NULL
     gloss: Typed | None = None
     top: int | None = None

@@ -103,11 +103,9 @@ def both(one: Expression | None, other: Expression) -> Expression:
 
 
 def warn_if_misleading(name: str, lookup: Lookup) -> None:
-    """Of a line's column that hides a field, or is empty."""
+    """Of a line's column that hides a field."""
     if name in lookup.columns("documents"):
         log.warning("%s is the line's own column; the metadata field is document.%s", name, name)
-    elif name == "pos":
-        lookup.warn_if_untagged()
 
 
 def field_named(name: str, span: Span | None, lookup: Lookup) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.query import inventory, user_sql
+from parvec.query import samples, user_sql
 from parvec.query.plan import Plan
 from parvec.query.question import Lookup, Question
 from parvec.query.rankers.ranker import Ranker
@@ -64,9 +64,7 @@ def _pose_among(
     ranker, question = pose(statement, target, ranker, lookup, may_lack=not needs_lines)
     if ranker.needs_contexts:
         where = user_sql.read(statement.where, lookup)
-        sample = inventory.narrowed_sample(
-            question.headword, ranker, lookup, where, statement.sense
-        )
+        sample = samples.sample(question.headword, ranker, lookup, where, statement.sense)
         return ranker, replace(question, among=sample.among), sample
     if statement.where:
         raise ParvecError(

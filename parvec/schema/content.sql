@@ -28,7 +28,7 @@ UNION ALL
 -- words unless the headword is one.
 CREATE OR REPLACE TEMP MACRO _content_lemmas(headword) AS TABLE
 WITH _function AS MATERIALIZED (FROM _function_words())
-SELECT _filler, _lemma FROM _fillers
+SELECT _filler, _lemma, _logprior FROM _fillers
 WHERE _is_in_corpus(_word) AND NOT _is_class(_word) AND regexp_matches(_word, '\pL')
     AND (EXISTS (FROM _function WHERE list_contains(_targets(headword), _word))
         OR (_word NOT IN (FROM _function) AND _lemma NOT IN (FROM _function)));

@@ -38,10 +38,8 @@ SET VARIABLE _min_count = 3;
 
 SET VARIABLE _by_sentence = coalesce((getvariable('_manifest') ->> '$.model.details.sample_by_sentence')::BOOLEAN, false);
 SET VARIABLE _contexts = list_max((getvariable('_manifest') ->> '$.batches[*].contexts')::BIGINT[]);
-SET VARIABLE _shuffles = 199;
 SET VARIABLE _min_contexts = 20;
-SET VARIABLE _side_contexts = CASE WHEN getvariable('_sees_word') THEN 50 ELSE 200 END;
-SET VARIABLE _screen = CASE WHEN getvariable('_sees_word') THEN 50 ELSE 200 END;
+SET VARIABLE _screen = 50;
 SET VARIABLE _names = false;
 
 -- Centroids are asked with the weights that they were trained with.

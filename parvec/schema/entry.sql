@@ -30,11 +30,3 @@ _best AS (FROM _turns QUALIFY row_number() OVER (PARTITION BY sense ORDER BY _tu
 SELECT sense, list({context_id: context_id, before: before, target: target, after: after, source: _source, origin: origin}
     ORDER BY _turn, _merit DESC, context_id) AS examples
 FROM _best LEFT JOIN query_table(_sources_table) USING (document_id) GROUP BY sense;
-
--- Each sense's share in every bucket, those that lack it too. One bucket makes no course.
-CREATE OR REPLACE TEMP MACRO _entry_courses(_lines_table) AS TABLE
-WITH _shares AS MATERIALIZED (FROM _sense_shares(_lines_table) WHERE bucket IS NOT NULL),
-_buckets AS (SELECT bucket, sum(contexts)::BIGINT AS _size FROM _shares GROUP BY bucket)
-SELECT sense, list({bucket: bucket, share: coalesce(share, 0), low: low, high: high, lines: _size} ORDER BY bucket) AS course
-FROM (SELECT DISTINCT sense FROM _shares) CROSS JOIN _buckets LEFT JOIN _shares USING (sense, bucket)
-GROUP BY sense HAVING count(*) > 1;

@@ -26,6 +26,11 @@ SELECT *, file_index AS _file, file_row_number AS _position FROM read_parquet(
     getvariable('_paths')[_name], hive_partitioning := false, explicit_cardinality := CASE _name
         WHEN 'sentences' THEN 1e9 WHEN 'vectors' THEN 1e8 WHEN 'occurrences' THEN 1e7 ELSE 1e5 END::UBIGINT);
 
+-- For a table that a store may lack. DuckDB cannot read an empty list of files, so it takes no row of another.
+CREATE OR REPLACE TEMP MACRO _read_any(_wanted) AS TABLE
+FROM _read(CASE WHEN getvariable('_paths')[_wanted] IS NULL THEN 'clusters' ELSE _wanted END)
+WHERE getvariable('_paths')[_wanted] IS NOT NULL;
+
 CREATE OR REPLACE TEMP TABLE _fillers AS
 SELECT filler AS _filler, word AS _word, logprior AS _logprior, lemma AS _lemma
 FROM _read('fillers') WHERE logprior IS NOT NULL;

@@ -1,35 +1,39 @@
--- People's labels. `_label_steps` lists every step, so this script is run again when they change.
+-- People's labels, from the variable `_label_steps`, which lists every step. An entry of format 2
+-- has no `kind` and no `sense_id`, and its name stands for its sense.
 
-CREATE OR REPLACE TEMP TABLE _label_entries AS
-SELECT row_number() OVER (ORDER BY _step, _place) AS _turn, s.by AS _by, s.at::TIMESTAMP AS _at, e.headword AS _headword,
-    e.is_lemma AS _is_lemma, e.targets AS _forms, e.name AS _name, e.gloss AS _gloss, e.how AS _how, e.lines AS _ids
-FROM (
-    SELECT _step, s, unnest(s.entries) AS e, unnest(range(len(s.entries))) AS _place
-    FROM (SELECT unnest(_list) AS s, unnest(range(len(_list))) AS _step FROM (
-        SELECT from_json(coalesce(getvariable('_label_steps'), '{"steps": []}')::JSON -> 'steps',
-            '[{"by": "VARCHAR", "at": "VARCHAR", "undone": "BOOLEAN",
-            "entries": [{"headword": "VARCHAR", "is_lemma": "BOOLEAN", "targets": ["VARCHAR"], "name": "VARCHAR",
-                "gloss": "VARCHAR", "how": "VARCHAR", "lines": ["BIGINT"]}]}]') AS _list))
-    WHERE NOT s.undone);
+CREATE OR REPLACE TEMP VIEW _label_steps AS
+SELECT unnest(range(1, len(_list) + 1)) AS _step, unnest(_list) AS _taken
+FROM (SELECT from_json(coalesce(getvariable('_label_steps'), '{"steps": []}')::JSON -> 'steps',
+    '[{"by": "VARCHAR", "at": "TIMESTAMP", "undone": "BOOLEAN", "entries": [{"kind": "VARCHAR", "headword": "VARCHAR",
+        "sense_id": "VARCHAR", "into": "VARCHAR", "name": "VARCHAR", "gloss": "VARCHAR", "lines": ["BIGINT"],
+        "by_rule": "BOOLEAN", "how": "VARCHAR"}]}]') AS _list);
 
--- A line has the name that it was given last. `_how` is 'line', 'rule', or 'sense' if it came with a cluster.
-CREATE OR REPLACE TEMP TABLE _labels AS
-FROM (
-    FROM (SELECT unnest(_ids) AS _context, * EXCLUDE (_ids, _gloss) FROM _label_entries)
-    QUALIFY row_number() OVER (PARTITION BY _context ORDER BY _turn DESC) = 1)
-WHERE _name IS NOT NULL;
+CREATE OR REPLACE TEMP VIEW steps AS
+SELECT _step AS step, _taken.by AS taken_by, _taken.at AS taken_at, _taken.undone AS undone,
+    list_sort(list_distinct(list_transform(_taken.entries, lambda _entry: _entry.headword))) AS headwords
+FROM _label_steps WHERE _taken.by IS NOT NULL ORDER BY _step;
+COMMENT ON VIEW steps IS 'A row for each change that a person made to senses or labels; UNDO and REDO take its number';
 
 CREATE OR REPLACE TEMP VIEW labels AS
-SELECT _context AS context_id, _headword AS headword, _name AS name, _at AS labelled_at, _by AS labelled_by,
-    _how = 'rule' AS by_rule, _gloss AS gloss
-FROM _labels LEFT JOIN (
-    SELECT s._forms, _name, nullif(arg_max(_gloss, _turn), '') AS _gloss
-    FROM (SELECT DISTINCT _forms, _name FROM _labels) s JOIN _label_entries e USING (_name)
-    WHERE _gloss IS NOT NULL AND list_has_any(s._forms, e._forms) GROUP BY ALL) USING (_forms, _name)
-WHERE _how <> 'sense' ORDER BY _headword, _context;
+WITH RECURSIVE _entries AS MATERIALIZED (
+    SELECT (_step << 32) + _place AS _turn, _step, _by, _at, e.*, coalesce(e.sense_id, e.name) AS _sense
+    FROM (
+        SELECT _step, _taken.by AS _by, _taken.at AS _at, unnest(_taken.entries) AS e, unnest(range(len(_taken.entries))) AS _place
+        FROM _label_steps WHERE NOT _taken.undone)),
+_merges AS (SELECT headword, _sense, arg_max("into", _turn) AS _into FROM _entries WHERE kind = 'merge' GROUP BY ALL),
+_merged AS (
+    SELECT DISTINCT headword, _sense AS _given, _sense FROM _entries
+    UNION SELECT headword, _given, _into FROM _merged JOIN _merges USING (headword, _sense)),
+_named AS (
+    SELECT headword, _sense, nullif(arg_max(gloss, _turn), '') AS _gloss,
+        nullif(coalesce(arg_max(name, _turn) FILTER (kind = 'naming'), arg_max(name, _turn)), '') AS _name
+    FROM _entries ANTI JOIN _merges USING (headword, _sense) GROUP BY ALL),
+_latest AS (
+    FROM (
+        SELECT unnest(lines) AS _context, headword, _sense AS _given, _turn, _step, _by, _at, coalesce(by_rule, how = 'rule') AS _by_rule
+        FROM _entries WHERE kind = 'labels' OR how IN ('line', 'rule'))
+    QUALIFY row_number() OVER (PARTITION BY headword, _context ORDER BY _turn DESC) = 1)
+SELECT _context AS context_id, headword, _name AS name, _at AS labelled_at, _by AS labelled_by, _by_rule AS by_rule,
+    _gloss AS gloss, _sense AS sense_id, _step AS step
+FROM _latest JOIN _merged USING (headword, _given) JOIN _named USING (headword, _sense) ORDER BY headword, _context;
 COMMENT ON VIEW labels IS 'A row for each line that a person labelled; never a guess';
-
--- The senses of the labelled words that this session has asked about. The engine works them out.
-CREATE OR REPLACE TEMP TABLE _guesses (
-    _target VARCHAR, _k INTEGER, _context_id BIGINT, _sense INTEGER, _typicality FLOAT, _fits BOOLEAN, _founder BOOLEAN,
-    _name VARCHAR, _confidence DOUBLE, _origin VARCHAR, _gloss VARCHAR, _accuracy DOUBLE);

@@ -11,8 +11,8 @@ SET VARIABLE _folder = regexp_replace(
     '([\[*?])', '[\1]', 'g');
 SET VARIABLE _manifest = (SELECT content FROM read_text(getvariable('_folder') || '/manifest.json'));
 SET VARIABLE _manifest = CASE
-    WHEN (getvariable('_manifest') ->> 'format') IN ('1', '2') THEN getvariable('_manifest')
-    ELSE error('no parvec store of format 1 or 2 is in ' || getvariable('parvec_store')) END;
+    WHEN (getvariable('_manifest') ->> 'format') IN ('1', '2', '3') THEN getvariable('_manifest')
+    ELSE error('no parvec store of format 1 to 3 is in ' || getvariable('parvec_store')) END;
 SET VARIABLE _label_steps = (SELECT content FROM read_text(getvariable('_folder') || '/labels/labels.jso[n]'));
 SET VARIABLE _held = '[]';
 

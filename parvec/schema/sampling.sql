@@ -2,8 +2,8 @@
 
 -- The fixed shuffle in which a word's lines are sampled. Where a model reads whole sentences, it is
 -- the sentences that are shuffled: all words then favour the same ones, and share their passes.
-CREATE OR REPLACE TEMP MACRO _lot(_id, _sentence_id) AS
-    _shuffled(CASE WHEN getvariable('_by_sentence') THEN _sentence_id ELSE _id END);
+CREATE OR REPLACE TEMP MACRO _lot(_id, _sentence_id, _whole_sentences := getvariable('_by_sentence')) AS
+    _shuffled(CASE WHEN _whole_sentences THEN _sentence_id ELSE _id END);
 
 -- Those of a table of occurrences that are in the store's own sample. Each batch gives a target its
 -- first contexts in the shuffle, so a higher limit only adds.
@@ -25,17 +25,19 @@ CREATE OR REPLACE TEMP MACRO _usual_lines(_buckets) AS least(greatest(1000 // _b
 
 -- A question's own sample of a table of lines: the first `_overall` of the shuffle, and the first
 -- `_each` of every stratum (NULL for the usual number). A stratum is a `bucket`'s lines that are, or
--- are not, a `reference`. A line's `weight` is the number of its stratum's lines that it stands for.
-CREATE OR REPLACE TEMP MACRO _draw(_lines_table, _overall, _each) AS TABLE
-WITH _ordered AS (
-    SELECT context_id, document_id, bucket, reference,
-        row_number() OVER (ORDER BY _lot(context_id, sentence_id), context_id) AS _turn,
-        row_number() OVER (PARTITION BY bucket, reference ORDER BY _lot(context_id, sentence_id), context_id) AS _own_turn,
-        count(*) OVER (PARTITION BY bucket, reference) AS _stratum,
-        count(DISTINCT bucket) OVER () AS _strata
-    FROM query_table(_lines_table))
-SELECT context_id, document_id, bucket, reference, _stratum / count(*) OVER (PARTITION BY bucket, reference) AS weight
-FROM _ordered WHERE _turn <= _overall OR _own_turn <= coalesce(_each, _usual_lines(_strata));
+-- are not, a `reference`. A line's `weight` is the number of its stratum's lines that it stands for,
+-- or 0 if it is not drawn.
+CREATE OR REPLACE TEMP MACRO _draw(_lines_table, _overall, _each, _sentencewise := getvariable('_by_sentence')) AS TABLE
+WITH _lots AS (SELECT *, _lot(context_id, sentence_id, _whole_sentences := _sentencewise) AS _own_lot FROM query_table(_lines_table)),
+_ordered AS (
+    SELECT * EXCLUDE (sentence_id, _own_lot),
+        row_number() OVER (ORDER BY _own_lot, context_id) <= _overall
+        OR row_number() OVER (PARTITION BY bucket, reference ORDER BY _own_lot, context_id)
+            <= coalesce(_each, _usual_lines(count(DISTINCT bucket) OVER ())) AS _is_drawn
+    FROM _lots)
+SELECT * EXCLUDE (_is_drawn),
+    CASE WHEN _is_drawn THEN count(*) OVER _stratum / count_if(_is_drawn) OVER _stratum ELSE 0 END AS weight
+FROM _ordered WINDOW _stratum AS (PARTITION BY bucket, reference);
 
 -- `_targets_table` has a `_target` for each word, from `_low` to `_high`. Words are found by a plain
 -- join, which also skips the row groups of other words.

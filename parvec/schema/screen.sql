@@ -67,21 +67,30 @@ FROM query_table(_words_table) LEFT JOIN (
     SELECT _target, sum(pow(_a - _n * _expected, 2) / nullif(_n * _expected * (1 - _expected), 0) - 1) / (sum(_n - 1) + 1) AS _value
     FROM _counts GROUP BY _target) USING (_target);
 
--- The words that go on to the model: all, or else the `screen` whose company differs most, but no
--- fewer than the `_rows` that are to be shown. `_tests` is how many there were to choose from.
+-- The words that go on to the encoder: all, or else the `_most` whose company differs most.
+-- `_tests` is how many there were to choose from.
 CREATE OR REPLACE TEMP MACRO _screened(
-    _lines_table, _rows, min_contexts := getvariable('_min_contexts'), names := getvariable('_names'),
-    screen := getvariable('_screen')
+    _lines_table, _most, min_contexts := getvariable('_min_contexts'), names := getvariable('_names')
 ) AS TABLE
 WITH _spread AS MATERIALIZED (FROM _widespread(_lines_table, min_contexts)),
 _suspects AS (FROM _spread WHERE NOT names),
 _candidates AS MATERIALIZED (SELECT *, count(*) OVER () AS _tests FROM _spread ANTI JOIN _names(_lines_table, '_suspects') USING (_target)),
-_too_many AS MATERIALIZED (FROM _candidates WHERE _tests > greatest(screen, _rows)),
+_too_many AS MATERIALIZED (FROM _candidates WHERE _tests > _most),
 _differences AS (FROM _company(_lines_table, '_too_many'))
-SELECT _target, _score, _tests FROM _candidates LEFT JOIN _standing('_differences') USING (_target)
-QUALIFY row_number() OVER (ORDER BY _score DESC, _target) <= greatest(screen, _rows);
+SELECT _target, _tests FROM _candidates LEFT JOIN _standing('_differences') USING (_target)
+QUALIFY row_number() OVER (ORDER BY _score DESC, _target) <= _most;
+
+-- The first lines of each of some words on each side, at most `_most`, and as many on both.
+CREATE OR REPLACE TEMP MACRO _side_samples(_lines_table, _wanted, _most) AS TABLE
+SELECT _target AS target, _context AS context_id, _document AS document_id, _author AS author, _later AS inside, _turn AS turn
+FROM (
+    SELECT *, least(count_if(_later) OVER _own, count_if(NOT _later) OVER _own) AS _fewer,
+        row_number() OVER (PARTITION BY _target, _later ORDER BY _lot(_context, _sentence, _whole_sentences := true), _context) AS _turn
+    FROM query_table(_lines_table) WHERE _target IN (SELECT unnest(_wanted::VARCHAR[])) WINDOW _own AS (PARTITION BY _target))
+WHERE _turn <= least(_fewer, _most);
 
 -- Every word's lines as WHERE sees them in CHANGES: without their text, and so in the store's spelling.
 CREATE OR REPLACE TEMP MACRO _bare_lines() AS TABLE
-SELECT o._context AS context_id, o._target AS target, coalesce(o._lemma, w._lemma) AS lemma, o._pos AS pos, d.*
-FROM _located('occurrences') o JOIN _words w ON w._word = o._target JOIN documents d ON d.document_id = o._document;
+SELECT o._context AS context_id, o._target AS target, coalesce(o._lemma, w._lemma) AS lemma, _tag_of(o._pos, e._pos) AS pos, d.*
+FROM _located('occurrences') o JOIN _words w ON w._word = o._target JOIN documents d ON d.document_id = o._document
+LEFT JOIN _encodings e ON e._context = o._context;

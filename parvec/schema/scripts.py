@@ -12,11 +12,13 @@ CORE = ("constants", "views", "vectors", "equations", "paraphrase", "blend")
 TEXT = ("documents", "text", "sampling")
 FURTHER = (
     *(*TEXT, "similarity", "windows", "clusters", "latent"),
-    *("content", "likeness", "labels", "labelling", "senses"),
-    *("shifts", "screen", "change", "pseudo_words", "corpus", "entry"),
+    *("content", "labels", "senses", "screen", "pseudo_words", "corpus", "entry"),
 )
 
-VIEWS = ("documents", "sentences", "words", "contexts", "substitutes", "senses", "labels")
+VIEWS = (
+    *("documents", "sentences", "words", "contexts", "substitutes"),
+    *("inventory", "senses", "labels", "steps"),
+)
 
 _CONSTANTS = {
     "{PMI_STEPS}": str(PMI_STEPS),

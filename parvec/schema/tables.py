@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-FORMAT = 2
+FORMAT = 3
 
 # Stand-ins for rare words and numbers, as parvec and word2parvec spell them.
 RARE_CLASSES = ("<unk>", "<rw>", "<RW>")
@@ -71,8 +71,6 @@ SCHEMAS: dict[str, pa.Schema] = {
             "pmis": pa.list_(_small),
         }
     ),
-    # Only in a store whose model gives them: a row for each vector.
-    "states": pa.schema({"target": _text, "context_id": _id, "state": pa.list_(pa.uint8())}),
     "clusters": pa.schema(
         {
             "target": _text,
@@ -82,9 +80,19 @@ SCHEMAS: dict[str, pa.Schema] = {
             "weights": pa.list_(_real),
         }
     ),
-    "senses": pa.schema(
-        {"target": _text, "k": _small, "context_id": _id, "sense": _small, "typicality": _real}
-        | {"fits": pa.bool_(), "founder": pa.bool_()}
+    # What the encoder makes of an occurrence. A file's `part` is the identity of its adapter.
+    "encodings": pa.schema(
+        {"target": _text, "context_id": _id, "pos": _text, "embedding": pa.list_(pa.int8())}
+    ),
+    # A headword's senses, and its lines' places in them. `k` is 0, but for a cut into so many.
+    "inventory": pa.schema(
+        {"headword": _text, "k": _small, "sense_id": _text, "sense": _small, "pos": _text}
+        | {"name": _text, "gloss": _text, "share": pa.float64(), "lines": _id}
+        | {"steps": _text, "basis": _text, "unrecorded": _text}
+    ),
+    "assignments": pa.schema(
+        {"headword": _text, "k": _small, "target": _text, "context_id": _id, "sense_id": _text}
+        | {"typicality": _real, "fits": pa.bool_(), "confidence": pa.float64(), "origin": _text}
     ),
     "embeddings": pa.schema(
         {"model": _text, "run": _small, "role": _text, "word": _text, "vector": pa.list_(_real)}
@@ -94,13 +102,15 @@ SCHEMAS: dict[str, pa.Schema] = {
 # The tables that every store has a file of, if only an empty one.
 REQUIRED = (
     *("documents", "sentences", "occurrences", "extras", "words", "fillers"),
-    *("vectors", "clusters", "senses", "embeddings"),
+    *("vectors", "clusters", "embeddings"),
 )
+# What a question never changes.
+TEXT_TABLES = ("documents", "sentences", "occurrences", "words", "fillers")
 # What a new model makes worthless.
-FROM_VECTORS = ("vectors", "states", "extras", "clusters", "senses")
+FROM_VECTORS = ("vectors", "extras", "clusters")
 # Sorted by target, with each file's range of targets in the manifest.
-BY_TARGET = ("vectors", "states")
+BY_TARGET = ("vectors", "encodings")
 # The files that `store/excerpts.py` reads, each with its first sentence's id in the manifest.
 EXCERPTS = "excerpts"
 # Files of a language model, which SQL never reads.
-MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "norms", "spellings")
+MODEL_FILES = ("index", "stream", "ngrams", "kenlm", "spellings")

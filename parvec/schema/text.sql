@@ -14,12 +14,28 @@ FROM _vectors JOIN (
     JOIN _files ON _table = 'vectors' AND _target BETWEEN _first AND _last
 ) USING (_file, _target);
 
+CREATE OR REPLACE TEMP VIEW _encodings AS
+SELECT target AS _target, context_id AS _context, pos AS _pos, embedding AS _embedding, _file
+FROM (FROM _read_any('encodings') UNION ALL BY NAME
+    SELECT NULL::BIGINT AS context_id, NULL::VARCHAR AS pos, NULL::TINYINT[] AS embedding WHERE false);
+
+-- Those of some targets. No other file is opened.
+CREATE OR REPLACE TEMP MACRO _encoded(_wanted) AS TABLE
+FROM _encodings JOIN (
+    SELECT DISTINCT f._file, t._target FROM (SELECT unnest(_wanted) AS _target) t
+    JOIN _files f ON f._table = 'encodings' AND t._target BETWEEN f._first AND f._last
+) USING (_file, _target);
+
+-- A tag of the input or of a tagger comes before the encoder's.
+CREATE OR REPLACE TEMP MACRO _tag_of(_given, _guessed) AS coalesce(_given, _guessed)::VARCHAR COLLATE NOCASE;
+
 CREATE OR REPLACE TEMP VIEW contexts AS
 SELECT o._context AS context_id, o._target AS target, o._sentence AS sentence_id,
     o._start AS char_start, o._end AS char_end, coalesce(o._lemma, w._lemmas[1], o._target) AS lemma,
-    o._pos AS pos, v._context IS NOT NULL AS has_vector
+    _tag_of(o._pos, e._pos) AS pos, v._context IS NOT NULL AS has_vector
 FROM (FROM _located('occurrences') UNION ALL FROM _located('extras')) o
 LEFT JOIN _words w ON w._word = o._target
+LEFT JOIN _encodings e ON e._target = o._target AND e._context = o._context
 LEFT JOIN _indexed_vectors v ON v._target = o._target AND v._context = o._context;
 COMMENT ON VIEW contexts IS 'A row for every occurrence of a word, and of a phrase that has vectors';
 
@@ -81,6 +97,13 @@ FROM (
 UNION ALL
 SELECT _target, NULL, NULL, NULL, NULL, NULL FROM _located('extras') WHERE _context = _id AND _sentence IS NULL;
 
+-- The same for many ids, with their targets alone.
+CREATE OR REPLACE TEMP MACRO _forms_at(_ids) AS TABLE
+SELECT _context, array_to_string(
+    _tokens[_position_of(_context) - _first + 1 : _position_of(_context) - _first + _length_of(_context)], ' ') AS _target
+FROM (SELECT DISTINCT unnest(_ids) AS _context)
+JOIN _sentences ON _position_of(_context) >= _first AND _position_of(_context) + _length_of(_context) - 1 <= _last;
+
 CREATE OR REPLACE TEMP MACRO subvec(id) AS (
     SELECT list({word: _word, logprob: _logprob} ORDER BY _logprob DESC, _word)
     FROM _entries((SELECT list(_target) FROM _context_of(id))) WHERE _context = id);
@@ -106,9 +129,10 @@ GROUP BY _phrase, _length, _context - _offset, _sentence, _document HAVING count
 CREATE OR REPLACE TEMP MACRO _lines(headword, _with_text, among := NULL, _of := NULL) AS TABLE
 SELECT o._context AS context_id, left(s._text, o._start) AS before,
     coalesce(s._text[o._start + 1 : o._end], o._target) AS target, s._text[o._end + 1 :] AS after,
-    coalesce(o._lemma, _of, w._lemmas[1], o._target) AS lemma, o._pos AS pos, o._sentence AS sentence_id, d.*
+    coalesce(o._lemma, _of, w._lemmas[1], o._target) AS lemma, _tag_of(o._pos, e._pos) AS pos, o._sentence AS sentence_id, d.*
 FROM (FROM _occurrences(headword) WHERE _is_among(_context, among) AND (_of IS NULL OR _counts_for(_lemma, _of))) o
 LEFT JOIN (FROM _words WHERE list_contains(_targets(headword), _word)) w ON w._word = o._target
+LEFT JOIN _encoded(_targets(headword)) e ON e._context = o._context
 LEFT JOIN (FROM _sentences WHERE _with_text) s ON s._sentence = o._sentence
 LEFT JOIN documents d ON d.document_id = o._document;
 

@@ -16,12 +16,12 @@ from parvec.engine.arguments import (
     source_of,
 )
 from parvec.engine.info import describe_settings
+from parvec.engine.methods import ALL_METHODS
 from parvec.errors import ParvecError, unknown
 from parvec.ingest.options import check_count
 from parvec.output.destination import checked
 from parvec.output.formats import check_format
 from parvec.progress import Listener, Progress
-from parvec.query.rankers.registry import ALL_METHODS
 from parvec.query.scanner import split_script
 from parvec.query.settings import as_settings
 from parvec.query.statements import VERBS
@@ -99,14 +99,61 @@ class Asking(Opened):
             "PARAPHRASE", targets=[Target(word)], top=top, settings=as_settings(settings)
         )
         statement.using = Typed(using) if using else None
-        if sentence is not None:
-            statement.contexts = [
-                Reference(sentence if isinstance(sentence, str) else int(sentence))
-            ]
+        statement.contexts = [] if sentence is None else [_reference(sentence)]
+        return self._ask(statement)
+
+    def senses(
+        self,
+        word: str,
+        sentence: str | int | None = None,
+        *,
+        lemma: bool = False,
+        by: str | None = None,
+        where: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """SENSES: a row for each sense of a word, or with `lemma` of all its forms.
+
+        `by` and `where` are SQL, as in the statement. With a `sentence`, the shares are that use's.
+        """
+        statement = _about("SENSES", word, lemma, by, where, settings)
+        statement.contexts = [] if sentence is None else [_reference(sentence)]
+        return self._ask(statement)
+
+    def change(
+        self,
+        word: str,
+        by: str,
+        *,
+        lemma: bool = False,
+        against: str | None = None,
+        where: str | None = None,
+        **settings: Any,
+    ) -> pl.DataFrame:
+        """CHANGE: a row for each bucket of `by`, set against the rest, the "previous" or a condition."""
+        statement = _about("CHANGE", word, lemma, by, where, settings)
+        statement.against = Typed(against) if against else None
+        return self._ask(statement)
+
+    def _ask(self, statement: Statement) -> pl.DataFrame:
         with self._turns.asking() as engine:
             rows = engine.ask(statement).rows
             assert rows is not None
             return rows.frame()
+
+    def similarity_many(self, pairs: Items, *, encoding: str | None = None) -> pl.DataFrame:
+        """The `id`, `score` and `same` of SIMILARITY, for a word in each of many pairs of sentences.
+
+        `pairs` is a file, or rows with `word`, `first`, `second` and perhaps `id`.
+        """
+        from parvec.engine.use_pairs import read_pairs, similarities
+
+        with self._turns.working() as engine:
+            if isinstance(pairs, str | os.PathLike):
+                pairs = read_pairs(source_of(pairs, encoding))
+            return similarities(
+                engine, pairs.to_dicts() if isinstance(pairs, pl.DataFrame) else pairs
+            )
 
     def paraphrase_many(
         self,
@@ -206,7 +253,7 @@ class Asking(Opened):
         encoding: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
-        """The `measure` and `value` rows of a task: lexsub, similarity, pseudo-words, senses, change or labels."""
+        """The `measure` and `value` rows of a benchmark, as `parvec evaluate` lists them."""
         from parvec.evaluate.evaluation import Evaluation
         from parvec.evaluate.tasks import OWN_SETTINGS, TASKS, evaluate
 
@@ -224,3 +271,20 @@ class Asking(Opened):
             return evaluate(
                 task, Evaluation(engine, source_of(data, encoding), ranker, saved, given)
             )
+
+
+def _reference(sentence: str | int) -> Reference:
+    return Reference(sentence if isinstance(sentence, str) else int(sentence))
+
+
+def _about(
+    verb: str,
+    word: str,
+    lemma: bool,
+    by: str | None,
+    where: str | None,
+    settings: Mapping[str, Any],
+) -> Statement:
+    statement = Statement(verb, targets=[Target(word, lemma=lemma)], settings=as_settings(settings))
+    statement.by, statement.where = (Typed(sql) if sql else None for sql in (by, where))
+    return statement

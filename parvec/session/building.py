@@ -156,8 +156,8 @@ class Building(Opened):
         **settings: Any,
     ) -> pl.DataFrame:
         """Trains "clusters", "nmf", "lda", "lsa" or "cbow", and returns `info`."""
+        from parvec.baselines.training import Training
         from parvec.engine.training import train
-        from parvec.learning.training import Training
 
         self._access.require_writable()
         options = Training(

@@ -16,7 +16,6 @@ import pyarrow as pa
 from parvec.progress import log
 from parvec.schema.scripts import COMMIT, CORE, FURTHER, TEXT, script
 from parvec.schema.tables import EXCERPTS
-from parvec.store import labels
 from parvec.store.confinement import confine
 from parvec.store.engine import interruptible, new_connection
 from parvec.store.excerpts import read_excerpts
@@ -52,7 +51,6 @@ class Database:
         self.access = access
         self.manifest = Manifest()
         self.version = 0  # rises whenever the rows in view may have changed
-        self.files_version = 0  # the same, but not for labels
         self._stamp: tuple[int, ...] | None = None
         self._loaded: set[str] = set()
         self._documents: list[File] = []
@@ -60,8 +58,6 @@ class Database:
         self.scratch = Path(self._temporary.name)
         self._held: list[File] = []
         self._hidden: list[File] = []  # listed files that held ones replace
-        self.label_steps: list[labels.Step] = []
-        self._label_stamp: tuple[int, ...] | None = ()
         self.connection = new_connection(self.scratch / "spill", memory)
         self._define_excerpt()
         define_full_match(self.connection)
@@ -111,18 +107,6 @@ class Database:
         self._stamp = stamp
         return True
 
-    def refresh_labels(self) -> None:
-        """Labels are in no commit, so they are brought up to date on their own."""
-        if (stamp := labels.stamp(self.folder)) == self._label_stamp and stamp:
-            return
-        steps = labels.read_steps(self.folder)
-        if steps or self._label_stamp != ():
-            self._label_stamp = None  # if this is interrupted, the next statement starts it again
-            self.rows("SET VARIABLE _label_steps = ?", [labels.to_json(steps)])
-            self._loaded.discard("labels")
-            self.version += 1
-        self.label_steps, self._label_stamp = steps, stamp
-
     def verify(self, manifest: Manifest) -> None:
         for file in manifest.files:
             verified(self.folder, file)
@@ -149,7 +133,6 @@ class Database:
             self._documents = documents
             self._loaded -= set(TEXT)  # the view has other columns now
         self.version += 1
-        self.files_version += 1
         self.load(*CORE)
 
     def redefine(self) -> None:

@@ -20,14 +20,14 @@ ON_WINDOWS = os.name == "nt"
 # Rows in a group: few enough that a word or a sentence is read without many of its neighbours.
 _GROUP_ROWS = {
     "vectors": 2_500,
-    "states": 1_000,
+    "encodings": 2_500,
     "sentences": 5_000,
     "clusters": 2_500,
     "embeddings": 2_000,
 }
 _USUAL_GROUP_ROWS = 60_000
 _ASCENDING = {"context_id", "sentence_id", "document_id", "first_token", "last_token", "filler"}
-_NUMBER_LISTS = {"fillers", "pmis", "weights", "vector", "state"}
+_NUMBER_LISTS = {"fillers", "pmis", "weights", "vector"}
 
 
 def new_path(scratch: Path) -> Path:
@@ -88,7 +88,7 @@ def write_table(
     part: str = "",
     schema: pa.Schema | None = None,
 ) -> File:
-    """A sealed Parquet file. Vectors and states must come in the order of their targets."""
+    """A sealed Parquet file. Vectors and encodings must come in the order of their targets."""
     import pyarrow.parquet as pq
 
     schema = schema or SCHEMAS[table]
@@ -97,7 +97,11 @@ def write_table(
     encodings |= {f"{name}.list.element": "BYTE_STREAM_SPLIT" for name in lists}
     if table == "documents":
         encodings = {}  # the other columns are the user's, whatever their names
-    plain = [name for name in schema.names if name not in (*encodings, *lists, "text", "_json")]
+    plain = [
+        name
+        for name in schema.names
+        if name not in (*encodings, *lists, "text", "_json", "embedding")
+    ]
     path, rows, first, last = new_path(scratch), 0, None, None
     with pq.ParquetWriter(
         path,

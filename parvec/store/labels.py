@@ -11,30 +11,17 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from parvec.errors import ParvecError
+from parvec.schema.steps import Step, entry_from_json, entry_to_json
 from parvec.store.files import sync, writable_mode
 
 FOLDER = "labels"
 FILE, SPARE = f"{FOLDER}/labels.json", f"{FOLDER}/spare.json"
 _LOCK, _DRAFT = f"{FOLDER}/lock", f"{FOLDER}/draft"
 _WAIT_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One name, given to some lines of one word."""
-
-    headword: str
-    is_lemma: bool
-    targets: list[str]
-    name: str | None  # None takes their labels away
-    gloss: str | None  # None leaves it as it is
-    how: str
-    lines: list[int]
 
 
 def person() -> str:
@@ -44,36 +31,30 @@ def person() -> str:
         return "unknown"
 
 
-@dataclass(frozen=True)
-class Step:
-    """What one LABEL, or one file of labels, did."""
-
-    entries: list[Entry]
-    by: str = field(default_factory=person)
-    at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
-    undone: bool = False
-
-
 def to_json(steps: list[Step]) -> str:
-    listed = ",\n".join(json.dumps(step, default=vars) for step in steps)
-    return f'{{"sha256": "{_digest(listed)}", "steps": [\n{listed}\n]}}\n'
+    return _sealed(
+        [vars(step) | {"entries": list(map(entry_to_json, step.entries))} for step in steps]
+    )
 
 
-def _digest(listed: str) -> str:
-    return hashlib.sha256(listed.encode()).hexdigest()
+def _sealed(steps: list[Any]) -> str:
+    listed = ",\n".join(map(json.dumps, steps))
+    digest = hashlib.sha256(listed.encode()).hexdigest()
+    return f'{{"sha256": "{digest}", "steps": [\n{listed}\n]}}\n'
 
 
 def _steps_in(path: Path) -> list[Step] | None:
     """None if the file is not exactly as it was written."""
     try:
         text = path.read_text(encoding="utf-8")
-        steps = [
-            Step(**step | {"entries": [Entry(**entry) for entry in step["entries"]]})
-            for step in json.loads(text)["steps"]
+        if _sealed(steps := json.loads(text)["steps"]) != text:
+            return None
+        return [
+            Step(**step | {"entries": list(map(entry_from_json, step["entries"]))})
+            for step in steps
         ]
     except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError):
         return None
-    return steps if to_json(steps) == text else None
 
 
 def stamp(folder: Path) -> tuple[int, ...]:

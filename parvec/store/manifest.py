@@ -18,7 +18,7 @@ _LARGEST = 2**63 - 1
 # The types of the entries of a trained model's options and of a model's details.
 _ENTRY_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("seed", "tokens", "dimensions", "window", "epochs"), (int,)),
-    **dict.fromkeys(("context_words", "vocabulary", "iterations", "state_layer"), (int,)),
+    **dict.fromkeys(("context_words", "vocabulary", "iterations"), (int,)),
     **dict.fromkeys(("file", "weights", "engine"), (str,)),
     "k": (int, list),
     "shift": (int, float, NoneType),

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_CACHES_OF_FORMAT_2 = ("states", "norms", "senses")
+
 
 def migrated(data: dict[str, Any]) -> dict[str, Any]:
     if data["format"] == 1:
@@ -13,10 +15,11 @@ def _from_format_2(data: dict[str, Any]) -> dict[str, Any]:
     model = data["model"]
     if model is not None and model["kind"] == "masked":
         details = dict(model["details"])
-        for name in ("framed", "reprised"):  # every new vector is both
+        for name in ("framed", "reprised", "state_layer"):  # every new vector is made in one way
             details.pop(name, None)
         model = model | {"details": details}
-    return data | {"model": model}
+    files = [file for file in data["files"] if file["table"] not in _CACHES_OF_FORMAT_2]
+    return data | {"model": model, "files": files}
 
 
 def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:

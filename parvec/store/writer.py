@@ -141,7 +141,8 @@ def writing(folder: Path, wait: float = 3, create: bool = False) -> Iterator[Wri
                     writer.commit(writer.manifest)
                 with blaming_damage(folder):
                     yield writer
-                writer.sweep()
+                if writer.manifest.format == FORMAT:  # or the manifest on disk lists other files
+                    writer.sweep()
             finally:
                 shutil.rmtree(writer.scratch, ignore_errors=True)
     except filelock.Timeout as error:

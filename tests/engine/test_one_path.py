@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from parvec import ParvecError
-from parvec.query.rankers.registry import METHODS
+from parvec.engine.methods import METHODS
 
 PLACES = [
     ("coach", "We boarded the {} to Hull.", "coach"),

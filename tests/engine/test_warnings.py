@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from parvec import ParvecError
-from parvec.query.rankers.registry import METHODS
+from parvec.engine.methods import METHODS
 
 HERE, THERE = "'We boarded the coach to York.'", "'A coach left for Bath.'"
 STATEMENTS = [

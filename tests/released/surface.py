@@ -9,7 +9,7 @@ import click
 import parvec
 from parvec import frontend
 from parvec.cli.main import parvec as commands
-from parvec.query.rankers.registry import ALL_METHODS, METHODS
+from parvec.engine.methods import ALL_METHODS, METHODS
 from parvec.query.settings import SETTINGS
 from parvec.query.statements import STATEMENTS
 from parvec.repl.commands import COMMANDS

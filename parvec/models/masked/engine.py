@@ -1,11 +1,12 @@
 """What runs a masked model: pieces in, hidden states out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from parvec.models.arrays import Array
+from parvec.models.masked.adapter import Adapter
 from parvec.models.masked.pieces import Pieces
 
 LONGEST = 512  # pieces, even if the model takes more
@@ -51,6 +52,10 @@ class Outputs(NamedTuple):
     bias: Array
 
 
+# For each passage, the states of its wanted pieces at the adapter's last layer.
+Adapted = Callable[[Sequence[Passage]], list[Array]]
+
+
 class Engine(ABC):
     """Threads may share one."""
 
@@ -64,8 +69,17 @@ class Engine(ABC):
     pieces_at_once = 512
 
     @abstractmethod
-    def read(self, passages: Sequence[Passage], layers: Sequence[int] = ()) -> list[Reading]:
-        """Layers count from 1. If no piece is wanted, those above the last of them are not run."""
+    def read(
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+    ) -> list[Reading]:
+        """Layers count from 1. If no piece is wanted, those above the last of them are not run.
+
+        Passages that will not be `branched` from may take up where an adapted reading parted.
+        """
+
+    @abstractmethod
+    def adapted(self, adapter: Adapter) -> Adapted:
+        """The model with an adapter's changes. The layers below them are held only once."""
 
     @abstractmethod
     def products(self, vectors: Array) -> Array:

@@ -42,11 +42,10 @@ class Masked(ModelKind):
             error.hint = f"{error.hint}; or use --lm ngram, which needs no download"
             raise
         self._engine = loaded.engine
-        recipe = Recipe.newest(loaded.engine_name, loaded.engine.depth)
+        recipe = Recipe(loaded.engine_name, sample_by_sentence=True)
         self.model = replace(self.model, revision=loaded.revision, details=recipe.details())
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
-        from parvec.models.masked.norms import Norms
         from parvec.models.masked.vocabulary import choose_spellings
 
         check_language(str(self.model.name), corpus, self._engine.words.values())
@@ -58,31 +57,24 @@ class Masked(ModelKind):
                 f"{self.model.name} has no word that the corpus or its language has",
                 "name a model of that language: parvec ingest --retrain --lm MODEL",
             )
-        layer = Recipe.of(self.model.details).state_layer
-        assert layer is not None
-        files = [
-            write_table(corpus.scratch, "spellings", [spellings.to_arrow()]),
-            Norms.measured(self._engine, layer, corpus.sentences).write(corpus.scratch),
-        ]
+        files = [write_table(corpus.scratch, "spellings", [spellings.to_arrow()])]
         return spellings["word"].unique(maintain_order=True), files
 
     def load(self, stored: Stored) -> LanguageModel:
         from parvec.models.masked.loading import load
         from parvec.models.masked.model import MaskedModel
-        from parvec.models.masked.norms import Norms
         from parvec.models.masked.vocabulary import spellings_of_format_1
         from parvec.models.masked.words import Words
 
         recipe, name = Recipe.of(self.model.details), str(self.model.name)
         engine = load(name, self.model.revision, recipe.engine, self.device).engine
-        norms = Norms.read(stored.path("norms")) if stored.manifest.of("norms") else None
         tokenizer = tokenizer_of(stored.manifest)
         if stored.manifest.of("spellings"):
             spellings = read_frame(stored.path("spellings"))
         else:
             spellings = spellings_of_format_1(engine, tokenizer, stored.vocabulary)
         words = Words(engine, stored.vocabulary, spellings)
-        return MaskedModel(engine, recipe, words, tokenizer, norms)
+        return MaskedModel(engine, words, tokenizer)
 
     def describe(self) -> str:
         facts = [f"masked language model {self.model.name}", f"revision {self.model.revision}"]

@@ -4,7 +4,7 @@ import hashlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,9 +77,9 @@ def _best_engine(folder: Path, device: str | None) -> str:
     return "onnx-int8"
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def started(folder: Path, revision: str, choice: Choice, device: str | None) -> Engine:
-    """Sessions share the engine that was started last."""
+    """Sessions share the engines that were started last: a language model's, and an encoder's."""
     engine = (
         _on_onnx(folder, revision, choice) if choice.on_onnx else _on_torch(folder, choice, device)
     )
@@ -95,9 +95,8 @@ def _on_onnx(folder: Path, revision: str, choice: Choice) -> Engine:
     digest = hashlib.sha256(revision.encode())
     for path in sorted([*folder.glob("*.json"), *folder.glob("vocab.txt")]):
         digest.update(path.read_bytes())
-    return OnnxEngine(
-        folder, converted(folder, digest.hexdigest()[:20], choice.precision == "int8")
-    )
+    identity, quantised = digest.hexdigest()[:20], choice.precision == "int8"
+    return OnnxEngine(folder, partial(converted, folder, identity, quantised))
 
 
 def _on_torch(folder: Path, choice: Choice, device: str | None) -> Engine:

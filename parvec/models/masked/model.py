@@ -11,9 +11,7 @@ from parvec.models.arrays import Array
 from parvec.models.masked.cuts import Cut, cut_all, framed
 from parvec.models.masked.engine import Engine, Fork, Passage, Reading
 from parvec.models.masked.fitting import Fitter
-from parvec.models.masked.norms import Norms
 from parvec.models.masked.opposites import LEAST_CHANCE, slot_of_opposite
-from parvec.models.masked.recipe import Recipe
 from parvec.models.masked.reprise import LONGEST_REPRISE, reprise
 from parvec.models.masked.words import PIECE_BONUS, Words, best
 from parvec.models.protocol import Fillers, LanguageModel, Slot, Wish
@@ -23,18 +21,10 @@ _ROOM = 256  # pieces of a sentence
 
 
 class MaskedModel(LanguageModel):
-    def __init__(
-        self,
-        engine: Engine,
-        recipe: Recipe,
-        words: Words,
-        tokenizer: Tokenizer,
-        norms: Norms | None = None,
-    ) -> None:
+    def __init__(self, engine: Engine, words: Words, tokenizer: Tokenizer) -> None:
         super().__init__(words.vocabulary)
         self.engine = engine
-        self._norms = norms
-        self._recipe, self._language = recipe, tokenizer.language
+        self._language = tokenizer.language
         self._words = words
         self._fitter = Fitter(engine, self._words, tokenizer)
         window = engine.window - len(engine.pieces.opening + engine.pieces.closing)
@@ -42,20 +32,14 @@ class MaskedModel(LanguageModel):
         self._echo_room = min(_ROOM, window // 2)
 
     def fillers(self, slots: Sequence[Slot], top: int) -> Fillers:
-        return self.fillers_and_states(slots, top)[0]
-
-    def fillers_and_states(self, slots: Sequence[Slot], top: int) -> tuple[Fillers, Array | None]:
         """The word stays visible, so one pass over a sentence serves all of its words."""
         ids = np.empty((len(slots), min(top, self._words.short)), np.int32)
-        scores, states = np.empty(ids.shape, np.float32), {}
+        scores = np.empty(ids.shape, np.float32)
         slots = [framed(slot, self.engine.pieces) for slot in slots]
-        for index, logprobs, state in self._read(slots):
+        for index, logprobs in self._read(slots):
             ids[index] = np.sort(best(logprobs, ids.shape[1]))
-            scores[index], states[index] = logprobs[ids[index]], state
-        kept = None
-        if self._norms and slots:
-            kept = self._norms.standardised(np.array([states[i] for i in range(len(slots))]))
-        return Fillers.normalised(ids, scores), kept
+            scores[index] = logprobs[ids[index]]
+        return Fillers.normalised(ids, scores)
 
     def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
         slot = framed(slot, self.engine.pieces)
@@ -64,7 +48,7 @@ class MaskedModel(LanguageModel):
         return self._fitter.fits(cut.within(self._echo_room), target, candidates, wish)
 
     def opposites(self, word: str) -> list[str]:
-        ((_, logprobs, _),) = self._read([slot_of_opposite(word, self._language)])
+        ((_, logprobs),) = self._read([slot_of_opposite(word, self._language)])
         return self.vocabulary.gather(np.flatnonzero(logprobs > np.log(LEAST_CHANCE))).to_list()
 
     def _set_out(self, slot: Slot, cut: Cut) -> Cut:
@@ -95,9 +79,9 @@ class MaskedModel(LanguageModel):
         found: Array = both - np.log(np.exp(both).sum())
         return found
 
-    def _read(self, slots: Sequence[Slot]) -> Iterator[tuple[int, Array, Array]]:
-        """Each slot's index, log probabilities and state, in no order."""
-        engine, layers = self.engine, [self._recipe.state_layer or 1]
+    def _read(self, slots: Sequence[Slot]) -> Iterator[tuple[int, Array]]:
+        """Each slot's index and log probabilities, in no order."""
+        engine = self.engine
         shown = list(map(self._set_out, slots, cut_all(slots, engine.pieces)))
         sharing: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for index, cut in enumerate(shown):
@@ -107,7 +91,10 @@ class MaskedModel(LanguageModel):
             for pieces, indices in sharing.items()
         ]
         for batch in engine.batches(passages):
-            readings = engine.read(batch, layers)
+            asked = (index for passage in batch for index in sharing[passage.pieces])
+            readings = engine.read(
+                batch, branched=any(_is_masked(slots[i], shown[i]) for i in asked)
+            )
             places = [(index, trunk) for trunk in readings for index in sharing[trunk.pieces]]
             branches = [self._branches(slots[i], shown[i], trunk) for i, trunk in places]
             branched = iter(engine.read([branch for some in branches for branch in some]))
@@ -117,7 +104,10 @@ class MaskedModel(LanguageModel):
                 for some, own in zip(branches, visible, strict=True)
             ]
             products = engine.each_products(np.concatenate(finals))
-            for (index, trunk), rows in zip(places, finals, strict=True):
-                logprobs = self._logprobs(list(islice(products, len(rows))))
-                word = slice(shown[index].start, shown[index].end)
-                yield index, logprobs, trunk.states[0, word].mean(axis=0)
+            for (index, _), rows in zip(places, finals, strict=True):
+                yield index, self._logprobs(list(islice(products, len(rows))))
+
+
+def _is_masked(slot: Slot, cut: Cut) -> bool:
+    """Whether branches stand in for a slot, since it is no word of one piece."""
+    return len(cut.word) > 1 or slot.start == slot.end

@@ -9,12 +9,7 @@ from parvec.errors import ParvecError
 @dataclass(frozen=True)
 class Recipe:
     engine: str | None = None  # if none, the best that there is
-    state_layer: int | None = None  # of the states that are stored, if any are
     sample_by_sentence: bool = False  # which shuffle the stored vectors are the start of
-
-    @classmethod
-    def newest(cls, engine: str, depth: int) -> Self:
-        return cls(engine, max(1, 11 * depth // 12), sample_by_sentence=True)
 
     @classmethod
     def of(cls, details: dict[str, Any]) -> Self:

@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,8 @@ import numpy as np
 
 from parvec.errors import UsageError, require
 from parvec.models.arrays import Array
-from parvec.models.masked.engine import LONGEST, Engine, Outputs, Passage, Reading, centred
+from parvec.models.masked.adapter import LAST_LAYER, Adapter
+from parvec.models.masked.engine import LONGEST, Adapted, Engine, Outputs, Passage, Reading, centred
 from parvec.models.masked.onnx.family import FAMILY, Shape, has_plain_positions
 from parvec.models.masked.pieces import Pieces
 
@@ -56,11 +59,36 @@ class TorchEngine(Engine):
         self._captured = inputs[0]
         return (inputs[0][..., :0, :],)
 
-    def read(self, passages: Sequence[Passage], layers: Sequence[int] = ()) -> list[Reading]:
+    def read(
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+    ) -> list[Reading]:
+        with self._lock:
+            return self._read(passages, layers)
+
+    def adapted(self, adapter: Adapter) -> Adapted:
+        changes = {
+            self._model.base_model.get_submodule(part): [self._tensor(array) for array in pair]
+            for part, pair in adapter.changes.items()
+        }
+        return partial(self._read_adapted, changes)
+
+    def _read_adapted(self, changes: dict[Any, Any], passages: Sequence[Passage]) -> list[Array]:
+        def change(linear: Any, inputs: tuple[Any, ...], output: Any) -> Any:
+            up, down = changes[linear]
+            return output + inputs[0] @ down.T @ up.T
+
+        with self._lock, ExitStack() as hooks:
+            for linear in changes:
+                hooks.enter_context(linear.register_forward_hook(change))
+            readings = self._read(passages, [LAST_LAYER])
+        return [r.states[0, list(p.wanted)] for r, p in zip(readings, passages, strict=True)]
+
+    def _read(self, passages: Sequence[Passage], layers: Sequence[int]) -> list[Reading]:
         def company(passage: Passage) -> object:
             if passage.fork and self.can_branch:
                 return passage.fork.trunk
-            return len(_whole(passage)[0])  # so that nothing is padded
+            # Outside the BERT family, padding can leak past its mask.
+            return None if self.can_branch else len(_whole(passage)[0])
 
         readings = []
         for _, group in groupby(passages, company):
@@ -81,7 +109,11 @@ class TorchEngine(Engine):
     def _rows(self, passages: list[Passage]) -> tuple[dict[str, Array], list[int]]:
         """The model's arguments, and where each passage starts among all of their pieces."""
         rows, starts = zip(*map(_whole, passages), strict=True)
-        return {"input_ids": np.array(rows)}, [n * len(rows[0]) + s for n, s in enumerate(starts)]
+        longest, padding = max(map(len, rows)), self._model.config.pad_token_id or 0
+        return {
+            "input_ids": np.array([row + (padding,) * (longest - len(row)) for row in rows]),
+            "attention_mask": np.arange(longest) < np.array([[len(row)] for row in rows]),
+        }, [n * longest + start for n, start in enumerate(starts)]
 
     def _tree(self, branches: list[Passage]) -> tuple[dict[str, Array], list[int]]:
         """The same for one trunk, followed by all of its branches."""
@@ -104,14 +136,14 @@ class TorchEngine(Engine):
             "attention_mask": np.where(seen, 0, -1e9)[None, None],
         }, starts
 
+    def _tensor(self, array: Array) -> Any:
+        kind = self._model.dtype if array.dtype.kind == "f" else self._torch.long
+        return self._torch.from_numpy(array).to(self._device, kind)
+
     def _run(self, inputs: dict[str, Array], layers: Sequence[int]) -> tuple[Array, Array]:
-        arguments = {}
-        for name, array in inputs.items():
-            kind = self._model.dtype if array.dtype.kind == "f" else self._torch.long
-            arguments[name] = self._torch.from_numpy(array).to(self._device, kind)
-        with self._lock:
-            hidden = self._model(**arguments, output_hidden_states=True).hidden_states
-            final, self._captured = self._captured, None
+        arguments = {name: self._tensor(array) for name, array in inputs.items()}
+        hidden = self._model(**arguments, output_hidden_states=True).hidden_states
+        final, self._captured = self._captured, None
         if final is None:
             raise ValueError("its output layer cannot be reached")
         final = final.flatten(0, 1).float().cpu().numpy()

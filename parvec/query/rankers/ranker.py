@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from parvec.query.question import Context, Lookup, Question
@@ -42,6 +42,9 @@ class Ranker(ABC):
     @classmethod
     def like(cls, other: "Ranker") -> Self:
         return cls(**vars(other))
+
+    def without(self, setting: str) -> Self:
+        return replace(self, settings={n: v for n, v in self.settings.items() if n != setting})
 
     def chosen(self, *names: str) -> dict[str, Sql]:
         """Those of these settings that have a value, as named arguments of a macro."""

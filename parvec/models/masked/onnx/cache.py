@@ -8,15 +8,17 @@ from filelock import FileLock
 
 from parvec.errors import ParvecError
 from parvec.models.cache import cache_folder
+from parvec.models.masked.adapter import Adapter
 from parvec.store.files import sync
 
 _LAYOUT = 2  # rises whenever a conversion would write something else
 _LIST = "files.json"
 
 
-def converted(source: Path, identity: str, quantised: bool) -> Path:
+def converted(source: Path, identity: str, quantised: bool, adapter: Adapter | None = None) -> Path:
     """The folder of the converted model. Of several processes, one converts it and the rest wait."""
     cache = cache_folder()
+    identity += f"-{adapter.identity}" if adapter else ""
     folder = cache / f"{identity}-{'int8' if quantised else 'float32'}-{_LAYOUT}"
     if _is_whole(folder):
         return folder
@@ -24,7 +26,7 @@ def converted(source: Path, identity: str, quantised: bool) -> Path:
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not _is_whole(folder):
-                _convert(source, folder, quantised)
+                _convert(source, folder, quantised, adapter)
     except OSError as error:
         raise ParvecError(
             f"cannot keep the converted model in {cache} ({error.strerror or error})",
@@ -33,7 +35,7 @@ def converted(source: Path, identity: str, quantised: bool) -> Path:
     return folder
 
 
-def _convert(source: Path, folder: Path, quantised: bool) -> None:
+def _convert(source: Path, folder: Path, quantised: bool, adapter: Adapter | None) -> None:
     from parvec.models.masked.onnx.conversion import Conversion
 
     partial = Path(f"{folder}.partial")
@@ -41,7 +43,7 @@ def _convert(source: Path, folder: Path, quantised: bool) -> None:
         shutil.rmtree(stale, ignore_errors=True)
     partial.mkdir()
     try:
-        Conversion(source, partial, quantised).write()
+        Conversion(source, partial, quantised, adapter).write()
         sizes = {path.name: path.stat().st_size for path in partial.iterdir()}
         (partial / _LIST).write_text(json.dumps(sizes))
         for path in partial.iterdir():

@@ -12,6 +12,7 @@ from safetensors import safe_open
 
 from parvec.errors import ParvecError
 from parvec.models.arrays import Array
+from parvec.models.masked.adapter import FIRST_LAYER, LAST_LAYER, Adapter
 from parvec.models.masked.engine import centred
 from parvec.models.masked.onnx.attention import attend
 from parvec.models.masked.onnx.family import FAMILY, Shape, obstacle, read_config, usual_name
@@ -19,6 +20,7 @@ from parvec.models.masked.onnx.graph import Graph, Value
 from parvec.models.masked.pieces import Pieces
 from parvec.progress import Progress
 
+ADAPTED_STAGES = range(FIRST_LAYER, LAST_LAYER + 1)
 _INPUTS = "embeddings.word_embeddings"
 # Any text shows which of a layer's columns are large.
 _SAMPLE = (
@@ -31,8 +33,9 @@ _SAMPLE = (
 )
 
 
-class _Weights:
-    def __init__(self, folder: Path) -> None:
+class Weights:
+    def __init__(self, folder: Path, adapter: Adapter | None = None) -> None:
+        self._changes = adapter.changes if adapter else {}
         files: list[Any] = [
             safe_open(path, "numpy") for path in sorted(folder.glob("*.safetensors"))
         ]
@@ -48,11 +51,19 @@ class _Weights:
         return np.asarray(file.get_tensor(key), np.float32)
 
     def of(self, part: str) -> tuple[Array, Array]:
-        return self[f"{part}.weight"], self[f"{part}.bias"]
+        weights = self[f"{part}.weight"]
+        if part in self._changes:
+            up, down = self._changes[part]
+            weights = weights + up @ down
+        return weights, self[f"{part}.bias"]
 
 
 class Conversion:
-    def __init__(self, source: Path, target: Path, quantised: bool) -> None:
+    """With an adapter, it writes only the stages that this changes."""
+
+    def __init__(
+        self, source: Path, target: Path, quantised: bool, adapter: Adapter | None = None
+    ) -> None:
         if reason := obstacle(source):
             raise ParvecError(
                 f"ONNX Runtime cannot run this model: {reason}", "try --engine torch-float32"
@@ -61,21 +72,24 @@ class Conversion:
         self._quantised = quantised
         self._shape = Shape.of(read_config(source))
         self._names = FAMILY[self._shape.architecture]
-        self._weights = _Weights(source)
+        self._weights = Weights(source, adapter)
+        self._is_whole = adapter is None
+        self._stages = range(self._shape.depth + 1) if self._is_whole else ADAPTED_STAGES
         self._pieces = Pieces.from_folder(source)
 
     def write(self) -> None:
         if f"{self._names.head}.weight" not in self._weights:
             raise ValueError("it has no trained head that predicts a masked word")
-        with Progress("Converting the model", self._shape.depth + 1) as progress:
+        with Progress("Converting the model", self._stages[-1] + 1) as progress:
             embedded = self._write_inputs()
             ends = np.cumsum([len(passage) for passage in embedded])[:-1]
             states, handed = self._write_first_stage(np.concatenate(embedded))
-            for layer in range(self._shape.depth):
+            for layer in range(self._stages[-1]):
                 mixed = [attend(own[None], self._shape.heads) for own in np.split(handed, ends)]
                 states, handed = self._write_stage(layer, np.concatenate(mixed), states)
                 progress.advance()
-            self._write_outputs(handed)
+            if self._is_whole:
+                self._write_outputs(handed)
             progress.advance()
 
     def _write_inputs(self) -> list[Array]:
@@ -85,8 +99,9 @@ class Conversion:
         positions = positions[self._shape.first_position :]
         if (segments := "embeddings.token_type_embeddings.weight") in self._weights:
             positions = positions + self._weights[segments][0]
-        self._save_embeddings("inputs", inputs)
-        np.save(self._target / "positions.npy", positions)
+        if self._is_whole:
+            self._save_embeddings("inputs", inputs)
+            np.save(self._target / "positions.npy", positions)
         embedded = []
         for sentence in _SAMPLE:
             ids = [*self._pieces.opening, *self._pieces.of(sentence), *self._pieces.closing]
@@ -115,16 +130,19 @@ class Conversion:
 
     def _finish(self, graph: Graph, stage: int, states: Value) -> tuple[Array, Array]:
         """A stage hands on its states, and what the next attention or the output layer needs."""
-        if stage < self._shape.depth:
+        if stage < self._stages[-1]:
             prefix = self._names.layer.format(stage)
             query, key, value = (self._weights.of(prefix + n) for n in self._names.attention)
             scale = (len(query[0]) // self._shape.heads) ** -0.5
             joined = (np.concatenate([query[i] * scale, key[i], value[i]]) for i in (0, 1))
             handed = graph.linear(states, *joined)
+        elif not self._is_whole:
+            handed = graph.copy(states)
         else:
             head = graph.gelu(graph.linear(states, *self._weights.of(self._names.head)))
             handed = self._norm(graph, head, self._names.head_norm)
-        graph.save(self._target / f"stage{stage}.onnx", states.name, handed.name)
+        if stage in self._stages:
+            graph.save(self._target / f"stage{stage}.onnx", states.name, handed.name)
         return states.sample, handed.sample
 
     def _write_outputs(self, final: Array) -> None:

@@ -13,7 +13,7 @@ from parvec.models.arrays import Array
 # Without VNNI, a processor adds two products in 16 bits, and 2 * 255 * 64 is the most that fits.
 _LARGEST_WEIGHT = 64
 _LARGEST_INPUT = 127
-_GELU_FLOOR = -0.17
+GELU_FLOOR = -0.17
 _OPSETS = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
 
 
@@ -39,9 +39,12 @@ class Graph:
     def add(self, one: Value, other: Value) -> Value:
         return Value(self._node("Add", one.name, other.name), one.sample + other.sample)
 
+    def copy(self, rows: Value) -> Value:
+        return Value(self._node("Identity", rows.name), rows.sample)
+
     def gelu(self, rows: Value) -> Value:
         sample = rows.sample * (1 + erf(rows.sample * 0.5**0.5)) / 2
-        return Value(self._node("Gelu", rows.name), sample, _GELU_FLOOR)
+        return Value(self._node("Gelu", rows.name), sample, GELU_FLOOR)
 
     def norm(self, rows: Value, gain: Array, bias: Array, epsilon: float) -> Value:
         spread = np.sqrt(rows.sample.var(axis=1, keepdims=True) + epsilon)

@@ -1,7 +1,9 @@
 """The engine that runs a converted model."""
 
 import json
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,18 +12,23 @@ import numpy as np
 import onnxruntime
 
 from parvec.models.arrays import Array
-from parvec.models.masked.engine import LONGEST, Engine, Fork, Outputs, Passage, Reading
+from parvec.models.masked.adapter import FIRST_LAYER, LAST_LAYER, Adapter
+from parvec.models.masked.engine import LONGEST, Adapted, Engine, Fork, Outputs, Passage, Reading
 from parvec.models.masked.onnx.attention import attend
 from parvec.models.masked.onnx.family import Shape, read_config
 from parvec.models.masked.pieces import Pieces
 
 _ROWS_AT_ONCE = 256  # so that what one step writes is still in the processor's cache for the next
+_SHARED_PASSAGES = 256  # of up to 64 pieces: 100 MB at most
+_SHARED_LENGTH = 66
 
 
 class OnnxEngine(Engine):
     """With 8-bit weights, what it makes of a passage is the same to the bit in any company."""
 
-    def __init__(self, source: Path, converted: Path) -> None:
+    def __init__(self, source: Path, convert: Callable[[Adapter | None], Path]) -> None:
+        self._convert, converted = convert, convert(None)
+
         def array(name: str) -> Array:
             return np.asarray(np.load(converted / f"{name}.npy", mmap_mode="r"))
 
@@ -32,32 +39,74 @@ class OnnxEngine(Engine):
         self.outputs = Outputs(array("outputs"), array("lengths"), array("bias"))
         self._inputs, self._positions = array("inputs"), array("positions")
         self.window = min(LONGEST, len(self._positions))
-        self._stages = [_session(converted / f"stage{n}.onnx") for n in range(self.depth + 1)]
-        self._output = _session(converted / "output.onnx")
+        self._stages = [session(converted / f"stage{n}.onnx") for n in range(self.depth + 1)]
+        self._output = session(converted / "output.onnx")
+        self._latest: dict[tuple[int, ...], Array] = {}
+        self._lock = threading.Lock()
 
-    def read(self, passages: Sequence[Passage], layers: Sequence[int] = ()) -> list[Reading]:
+    def read(
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+    ) -> list[Reading]:
         if not passages:
             return []
-        ends = np.cumsum([len(passage.pieces) for passage in passages])
-        spans = [slice(end - len(p.pieces), end) for p, end in zip(passages, ends, strict=True)]
-        wanted = [s.start + i for p, s in zip(passages, spans, strict=True) for i in p.wanted]
-        states, handed = self._stage(0, states=self._embedded(passages))
+        spans, wanted = _places(passages)
+        if branched or layers or self.depth < LAST_LAYER:
+            first, (states, memory) = 1, self._start(passages)
+            mixed = self._mixed(passages, memory[0], 1)
+        else:
+            first, memory, (states, mixed) = FIRST_LAYER, [], self._shared(passages)
         kept = np.empty((len(layers), *states.shape), np.float32)
-        memory, rows_wanted = [], wanted
-        for layer in range(1, (self.depth if wanted else max(layers)) + 1):
-            memory.append(handed)
-            mixed = self._mixed(passages, handed, layer)
+        last, rows_wanted = self.depth if wanted else max(layers), wanted
+        for layer in range(first, last + 1):
             if layer == self.depth and layer not in layers:  # nothing will attend to the others
                 mixed, states, rows_wanted = mixed[wanted], states[wanted], list(range(len(wanted)))
-            states, handed = self._stage(layer, mixed=mixed, states=states)
+            states, handed = _run(self._stages[layer], mixed=mixed, states=states)
             if layer in layers:
                 kept[layers.index(layer)] = states
-        final = handed[rows_wanted] if wanted else states[:0]
-        finals = np.split(final, np.cumsum([len(passage.wanted) for passage in passages])[:-1])
+            if layer < last:
+                memory.append(handed)
+                mixed = self._mixed(passages, handed, layer + 1)
+        finals = _by_passage(handed[rows_wanted] if wanted else states[:0], passages)
         return [
             Reading(passage.pieces, kept[:, span], own, [rows[span] for rows in memory])
             for passage, span, own in zip(passages, spans, finals, strict=True)
         ]
+
+    def adapted(self, adapter: Adapter) -> Adapted:
+        folder, layers = self._convert(adapter), range(FIRST_LAYER, LAST_LAYER + 1)
+        return partial(self._read_adapted, [session(folder / f"stage{n}.onnx") for n in layers])
+
+    def _read_adapted(self, stages: list[Any], passages: Sequence[Passage]) -> list[Array]:
+        states, mixed = self._shared(passages)
+        for layer, stage in enumerate(stages[:-1], FIRST_LAYER):
+            states, handed = _run(stage, mixed=mixed, states=states)
+            mixed = self._mixed(passages, handed, layer + 1)
+        _, wanted = _places(passages)
+        states, _ = _run(stages[-1], mixed=mixed[wanted], states=states[wanted])
+        return _by_passage(states, passages)
+
+    def _start(self, passages: Sequence[Passage]) -> tuple[Array, list[Array]]:
+        states, handed = _run(self._stages[0], states=self._embedded(passages))
+        return states, [handed]
+
+    def _shared(self, passages: Sequence[Passage]) -> tuple[Array, Array]:
+        """What enters the first stage that an adapter changes. The latest are kept, for both models."""
+        with self._lock:
+            found = {p.pieces: self._latest[p.pieces] for p in passages if p.pieces in self._latest}
+        if new := [passage for passage in passages if passage.pieces not in found]:
+            states, (handed,) = self._start(new)
+            for layer in range(1, FIRST_LAYER):
+                mixed = self._mixed(new, handed, layer)
+                states, handed = _run(self._stages[layer], mixed=mixed, states=states)
+            both = np.stack([states, self._mixed(new, handed, FIRST_LAYER)])
+            found |= {p.pieces: both[:, span] for p, span in zip(new, _places(new)[0], strict=True)}
+        with self._lock:
+            short = {
+                pieces: rows for pieces, rows in found.items() if len(pieces) <= _SHARED_LENGTH
+            }
+            self._latest = dict([*(self._latest | short).items()][-_SHARED_PASSAGES:])
+        states, mixed = np.concatenate([found[passage.pieces] for passage in passages], axis=1)
+        return states, mixed
 
     def products(self, vectors: Array) -> Array:
         found: Array = self._output.run(None, {"vectors": vectors})[0]
@@ -89,15 +138,27 @@ class OnnxEngine(Engine):
             start = end
         return np.concatenate(mixed)
 
-    def _stage(self, stage: int, **inputs: Array) -> tuple[Array, Array]:
-        count = -(-len(inputs["states"]) // _ROWS_AT_ONCE)
-        parts = zip(*(np.array_split(rows, count) for rows in inputs.values()), strict=True)
-        found = [self._stages[stage].run(None, dict(zip(inputs, p, strict=True))) for p in parts]
-        states, handed = (np.concatenate(rows) for rows in zip(*found, strict=True))
-        return states, handed
+
+def _places(passages: Sequence[Passage]) -> tuple[list[slice], list[int]]:
+    """With all their pieces end to end: the rows of each passage, and those that are wanted."""
+    ends = np.cumsum([len(passage.pieces) for passage in passages])
+    spans = [slice(end - len(p.pieces), end) for p, end in zip(passages, ends, strict=True)]
+    return spans, [s.start + i for p, s in zip(passages, spans, strict=True) for i in p.wanted]
 
 
-def _session(path: Path) -> Any:
+def _by_passage(wanted: Array, passages: Sequence[Passage]) -> list[Array]:
+    return np.split(wanted, np.cumsum([len(passage.wanted) for passage in passages])[:-1])
+
+
+def _run(stage: Any, **inputs: Array) -> tuple[Array, Array]:
+    count = -(-len(inputs["states"]) // _ROWS_AT_ONCE)
+    parts = zip(*(np.array_split(rows, count) for rows in inputs.values()), strict=True)
+    found = [stage.run(None, dict(zip(inputs, part, strict=True))) for part in parts]
+    states, handed = (np.concatenate(rows) for rows in zip(*found, strict=True))
+    return states, handed
+
+
+def session(path: Path) -> Any:
     """On one thread: callers spread their work over the cores, which wastes less."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

@@ -1,0 +1,1 @@
+"""The ranking methods that the papers compare theirs with."""

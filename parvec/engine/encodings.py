@@ -1,0 +1,133 @@
+"""Sees to it that the lines of a question have their embeddings and parts of speech."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from parvec.errors import ParvecError
+from parvec.ingest.sampling import with_text
+from parvec.jobs import Jobs
+from parvec.models.arrays import Array
+from parvec.models.encoder.model import Encoder, adapter_of, load_encoder
+from parvec.models.masked.adapter import DIMENSIONS, TAGS
+from parvec.progress import Progress, counted, log
+from parvec.schema.scripts import TEXT
+from parvec.senses.occurrences import Occurrences, unit
+from parvec.store.database import Database
+from parvec.store.files import write_table
+from parvec.text.slots import Place
+
+_SENTENCES_PER_FILE = 2_000
+_SENTENCES_AT_ONCE, _SENTENCES_ON_A_GPU = 12, 250
+_WORTH_A_WARNING = 1_000  # sentences
+# The encoder's tags that Universal Dependencies' others count as.
+_CLASSES = {tag: tag for tag in TAGS} | {"PROPN": "NOUN", "SCONJ": "ADP", "PART": "ADP"}
+_LINES = """SELECT o._target AS target, o._context AS context_id, _sentence AS sentence_id,
+        _start AS char_start, _end AS char_end, upper(o._pos) AS given, e._pos AS pos, _embedding AS embedding
+    FROM (FROM _occurrences($1) WHERE _is_among(_context, $2::BIGINT[])) o
+    LEFT JOIN _encoded($1) e USING (_context) ORDER BY context_id"""
+
+
+class Encodings:
+    def __init__(self, database: Database, device: str | None) -> None:
+        self._database, self._device = database, device
+
+    @property
+    def identity(self) -> str:
+        """Embeddings can be compared only while this stays the same."""
+        return adapter_of(self._database.manifest).identity
+
+    def of(self, targets: list[str], ids: Sequence[int]) -> Occurrences:
+        """Of those of the targets' lines that have these ids, in the order of the corpus."""
+        database = self._database
+        while stale := [f for f in database.files("encodings") if f.part != self.identity]:
+            database.save([], replacing=stale)
+        while True:
+            database.load(*TEXT)
+            lines = database.frame(_LINES, [targets, str(list(ids))])
+            if (due := lines.filter(pl.col("embedding").is_null())).is_empty():
+                break
+            self._compute(due.drop("given", "pos", "embedding"))
+        tags = pl.col("given").replace_strict(_CLASSES, default=pl.col("pos"))
+        return Occurrences(
+            lines["context_id"].to_numpy(),
+            _unpacked(lines["embedding"].list.to_array(DIMENSIONS).to_numpy()),
+            lines.select(tags).to_series().to_numpy(),
+            lines["target"].to_numpy(),
+        )
+
+    def of_new(self, places: Sequence[Place]) -> Occurrences:
+        """Of sentences that are not in the store. Their ids are negative."""
+        turns = np.argsort([len(place.text) for place in places], kind="stable")
+        with Progress("Computing embeddings", len(places)) as progress:
+            found = pl.concat(self._encoded([[places[turn]] for turn in turns], progress))
+        found = found[np.argsort(turns)]
+        return Occurrences(
+            -1 - np.arange(len(places)),
+            _unpacked(found["embedding"].to_numpy()),
+            found["pos"].to_numpy(),
+            np.array([text[start:end] for text, start, end in places], object),
+        )
+
+    def _compute(self, due: pl.DataFrame) -> None:
+        """It stops early if another writer commits."""
+        if due["sentence_id"].has_nulls():
+            raise ParvecError(
+                "senses are found from the text of lines, and this store has only their vectors",
+                "ingest the corpus into a new store",
+            )
+        self._encoder()
+        sentences = due["sentence_id"].n_unique()
+        log.info(
+            "computing the embeddings of %s%s",
+            counted(len(due), "context"),
+            f", in {counted(sentences, 'sentence')}; each core takes up to a minute for a thousand, "
+            "and what is done is kept if you stop it" * (sentences > _WORTH_A_WARNING),
+        )
+        turn = pl.col("sentence_id").rle_id() // _SENTENCES_PER_FILE
+        with Progress("Computing embeddings", len(due)) as progress:
+            for _, group in due.sort("sentence_id").group_by(turn, maintain_order=True):
+                if not self._compute_file(with_text(self._database, group), progress):
+                    return
+
+    def _compute_file(self, lines: pl.DataFrame, progress: Progress) -> bool:
+        lines = lines.sort(pl.col("text").str.len_bytes(), "sentence_id", "context_id")
+        sentences: dict[int, list[Place]] = {}
+        for sentence, *place in lines.select(
+            "sentence_id", "text", "char_start", "char_end"
+        ).rows():
+            sentences.setdefault(sentence, []).append(Place(*place))
+        found: list[pl.DataFrame] = []
+        try:
+            for part in self._encoded(list(sentences.values()), progress):
+                found.append(part)
+        except KeyboardInterrupt:
+            if found:
+                self._save(lines, pl.concat(found))
+            raise
+        return self._save(lines, pl.concat(found))
+
+    def _save(self, lines: pl.DataFrame, found: pl.DataFrame) -> bool:
+        rows = lines.head(len(found)).hstack(found).sort("target", "context_id").to_arrow()
+        file = write_table(self._database.scratch, "encodings", [rows], self.identity)
+        return self._database.save([file])
+
+    def _encoded(self, sentences: list[list[Place]], progress: Progress) -> Iterator[pl.DataFrame]:
+        """The `pos` and `embedding` of each sentence's places, in order."""
+        encoder = self._encoder()
+        size = _SENTENCES_AT_ONCE if self._device in (None, "cpu") else _SENTENCES_ON_A_GPU
+        parts = (
+            [place for places in sentences[start : start + size] for place in places]
+            for start in range(0, len(sentences), size)
+        )
+        for embeddings, tags in Jobs().map(encoder.encode, parts):
+            yield pl.DataFrame({"pos": tags, "embedding": embeddings})
+            progress.advance(len(tags))
+
+    def _encoder(self) -> Encoder:
+        return load_encoder(self._database.manifest, self._device)
+
+
+def _unpacked(embeddings: Array) -> Array:
+    return unit(embeddings.reshape(-1, DIMENSIONS).astype(np.float64))

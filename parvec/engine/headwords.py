@@ -1,0 +1,53 @@
+"""Finds the forms, and the lemma, that a typed word stands for."""
+
+from dataclasses import replace
+
+from parvec.engine.lemmas import Lemma, find_lemma
+from parvec.engine.memo import Memo
+from parvec.engine.model_calls import ModelCalls
+from parvec.query.question import Headword
+from parvec.schema.scripts import TEXT
+from parvec.store.database import Database
+
+_USUAL_LEMMA = """SELECT _lemma FROM _occurrences(?) WHERE _lemma NOT NULL
+    GROUP BY _lemma ORDER BY count(*) DESC, _lemma LIMIT 1"""
+
+
+class Headwords:
+    def __init__(self, database: Database, memo: Memo, calls: ModelCalls) -> None:
+        self._database, self._memo, self._calls = database, memo, calls
+
+    def lemma(self, word: str, typed: str = "") -> Lemma:
+        """The lemma that `word` is or has, given how it was `typed`."""
+        tokenizer = self._calls.reader.tokenizer
+        return self._memo.of_text(
+            ("lemma", word, typed), lambda: find_lemma(self._database, tokenizer, word, typed)
+        )
+
+    def forms(self, word: str) -> list[str]:
+        """The forms in the corpus of the lemmas that the word can mean."""
+        cases = (self.lemma(word, typed) for typed in (word, word.title()))
+        return sorted({form for lemma in cases for form in lemma.forms})
+
+    def of_lemma(self, word: str, typed: str) -> Headword:
+        lemma = self.lemma(word, typed)
+        partial = lemma.name if lemma.is_partial else None
+        return Headword(lemma.name, lemma.forms, partial, lemma.name)
+
+    def named(self, headword: str) -> Headword:
+        """A stored inventory's headword. Its `targets` are empty if the corpus has lost it."""
+        if " " in headword:
+            return Headword(headword, [headword])
+        return replace(self.of_lemma(headword, headword), name=headword)
+
+    def owner(self, headword: Headword) -> Headword:
+        """The lemma whose inventory has the senses of a form. A lemma or a phrase has its own."""
+        word = headword.name
+        if headword.lemma or " " in word:
+            return headword
+        found = self.of_lemma(word, headword.typed or word)
+        if word not in found.targets:  # tags give all its lines to other lemmas
+            self._database.load(*TEXT)
+            usual = self._database.value(_USUAL_LEMMA, [word]) or word
+            found = self.of_lemma(usual, usual)
+        return found if set(headword.targets) <= set(found.targets) else headword

@@ -1,0 +1,142 @@
+"""A session's view of the steps that people have taken, and the way to add one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from parvec.errors import ParvecError
+from parvec.schema.steps import Entry, EntryOfFormat2, Labels, Step
+from parvec.senses.history import Event, History
+from parvec.store import labels
+from parvec.store.database import Database
+from parvec.store.older_labels import migrated_steps
+
+
+class Overtaken(Exception):
+    """Another writer has changed the senses from which a step was worked out."""
+
+
+class Ledger:
+    def __init__(self, database: Database, lemma_of: Callable[[str], str]) -> None:
+        self._database, self._lemma_of = database, lemma_of
+        self._stamp: tuple[int, ...] | None = None
+        self._steps: list[Step] = []
+        self._events: dict[str, list[Event]] = {}
+        self._histories: dict[str, History] = {}
+
+    def refresh(self) -> None:
+        """Steps are in no commit, so they are brought up to date on their own."""
+        folder = self._database.folder
+        if (stamp := labels.stamp(folder)) == self._stamp and stamp:
+            return
+        steps = migrated_steps(labels.read_steps(folder), self._lemma_of)
+        if steps != self._steps:
+            self._database.rows("SET VARIABLE _label_steps = ?", [labels.to_json(steps)])
+            self._steps, self._events, self._histories = steps, _by_headword(steps), {}
+        self._stamp = stamp
+
+    @property
+    def headwords(self) -> list[str]:
+        """Those that have steps, with the latest first."""
+        latest = (entry.headword for step in reversed(self._steps) for entry in step.entries)
+        return list(dict.fromkeys(latest))
+
+    def history(self, headword: str) -> History:
+        if headword not in self._histories:
+            self._histories[headword] = History(headword, self._events.get(headword, []))
+        return self._histories[headword]
+
+    def record(self, found: list[Entry], entries: list[Entry]) -> int:
+        """Adds a person's step, after the senses that parvec has `found` for it. Returns its id."""
+        with self._editing() as steps:
+            now = _by_headword(steps)
+            if any(now.get(e.headword) != self._events.get(e.headword) for e in entries):
+                raise Overtaken
+            steps += [Step([*found], None)] * bool(found) + [Step([*entries], labels.person())]
+        return len(steps)
+
+    def undo(self, number: int | None) -> tuple[int, Step, list[Step]]:
+        """Takes back one of this person's steps. Returns its id, itself, and those that follow it."""
+        with self._editing() as steps:
+            number = number or _latest(steps, "undo", lambda step: not step.undone)[-1]
+            step = _own(steps, number, undone=False)
+            steps[number - 1] = replace(step, undone=True)
+        return number, step, [later for later in steps[number:] if not later.undone]
+
+    def redo(self, number: int | None) -> tuple[int, Step]:
+        """Without a number, the first of the steps that were undone since this person's last."""
+        with self._editing() as steps:
+            if number is None:
+                undone = _latest(steps, "redo", lambda step: step.undone)
+                own = (
+                    n for n, s in enumerate(steps, 1) if s.by == labels.person() and not s.undone
+                )
+                last = max(own, default=0)
+                number = next((n for n in undone if n > last), undone[-1])
+            step = _own(steps, number, undone=True)
+            for later in steps[number:]:
+                if later.by and not later.undone and _subjects(step) & _subjects(later):
+                    raise ParvecError(
+                        f"step {number} cannot be redone, as {later.by} has since changed the same "
+                        "lines or senses",
+                        "give the label again, if it is still right",
+                    )
+            steps[number - 1] = replace(step, undone=False)
+        return number, step
+
+    @contextmanager
+    def _editing(self) -> Iterator[list[Step]]:
+        self._database.access.require_writable()
+        with labels.editing(self._database.folder) as steps:
+            steps[:] = migrated_steps(steps, self._lemma_of)
+            yield steps
+        self.refresh()
+
+
+def _by_headword(steps: list[Step]) -> dict[str, list[Event]]:
+    events = defaultdict(list)
+    for step in steps:
+        own: dict[str, list[Entry]] = defaultdict(list)
+        for entry in [] if step.undone else step.entries:
+            assert not isinstance(entry, EntryOfFormat2)
+            own[entry.headword].append(entry)
+        for headword, entries in own.items():
+            events[headword].append(Event(entries, step.by))
+    return dict(events)
+
+
+def _latest(steps: list[Step], verb: str, is_wanted: Callable[[Step], bool]) -> list[int]:
+    """The ids of this person's steps of some kind, of which there must be one."""
+    wanted = {n: step.by for n, step in enumerate(steps, 1) if step.by and is_wanted(step)}
+    if own := [number for number, by in wanted.items() if by == labels.person()]:
+        return own
+    if wanted:
+        raise ParvecError(
+            f"there is no LABEL by {labels.person()} to {verb}; the last is by {wanted[max(wanted)]}",
+            "to act for that person, set PARVEC_USER to the name",
+        )
+    raise ParvecError(f"there is no LABEL to {verb}")
+
+
+def _own(steps: list[Step], number: int, undone: bool) -> Step:
+    if number > len(steps) or (step := steps[number - 1]).by is None:
+        raise ParvecError(f"there is no step {number}", "FROM steps lists them")
+    if step.by != labels.person():
+        hint = "to act for that person, set PARVEC_USER to the name"
+        raise ParvecError(f"step {number} is by {step.by}", hint)
+    if step.undone != undone:
+        raise ParvecError(f"step {number} is {'undone already' if step.undone else 'not undone'}")
+    return step
+
+
+def labelled_lines(steps: Collection[Step]) -> set[int]:
+    entries = (entry for step in steps for entry in step.entries)
+    return {line for entry in entries if isinstance(entry, Labels) for line in entry.lines}
+
+
+def _subjects(step: Step) -> set[object]:
+    """The lines that it labels, and the senses that it names or merges."""
+    others = (entry for entry in step.entries if not isinstance(entry, Labels))
+    senses = {getattr(entry, part, None) for entry in others for part in ("sense_id", "into")}
+    return {*labelled_lines([step]), *senses} - {None}

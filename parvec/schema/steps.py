@@ -1,0 +1,97 @@
+"""The steps by which a word's senses came to be as they are, as docs/store.md describes them."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A person says that some occurrences have a sense; with no sense, takes their labels away."""
+
+    headword: str
+    sense_id: str | None
+    name: str | None  # of the sense at the time, which holds if its naming is undone
+    lines: list[int]
+    by_rule: bool = False
+
+
+@dataclass(frozen=True)
+class Naming:
+    """None leaves a name or a gloss as it is, and empty text takes it away."""
+
+    headword: str
+    sense_id: str
+    name: str | None = None
+    gloss: str | None = None
+
+
+@dataclass(frozen=True)
+class Merge:
+    headword: str
+    sense_id: str
+    into: str
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The senses are found afresh. Each group is a sense's id, and the sample's lines of it."""
+
+    headword: str
+    groups: list[tuple[str, list[int]]]
+
+
+@dataclass(frozen=True)
+class Addition:
+    """One more sense is found, among lines that fitted none."""
+
+    headword: str
+    sense_id: str
+    lines: list[int]
+
+
+@dataclass(frozen=True)
+class EntryOfFormat2:
+    """One name, given to some lines of a form or a lemma."""
+
+    headword: str
+    is_lemma: bool
+    targets: list[str]
+    name: str | None
+    gloss: str | None
+    how: str  # "line", "rule", or "sense" for the lines that came with a cluster
+    lines: list[int]
+
+
+Entry = Labels | Naming | Merge | Cut | Addition
+_KINDS: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (Labels, Naming, Merge, Cut, Addition)
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one statement, or one table of labels, did. Its id is its place, from 1."""
+
+    entries: list[Entry | EntryOfFormat2]
+    by: str | None  # None where parvec records the senses that it found, which nobody can undo
+    at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
+    undone: bool = False
+
+
+def new_sense_id(headword: str, *origin: object) -> str:
+    """Whoever finds the same sense gives it the same id, with no need to agree on a counter."""
+    return f"{headword}.{hashlib.sha256(repr(origin).encode()).hexdigest()[:6]}"
+
+
+def entry_to_json(entry: Entry | EntryOfFormat2) -> dict[str, Any]:
+    kind = type(entry).__name__.lower()
+    return {"kind": kind} | vars(entry) if kind in _KINDS else vars(entry)
+
+
+def entry_from_json(data: dict[str, Any]) -> Entry | EntryOfFormat2:
+    if "kind" not in data:
+        return EntryOfFormat2(**data)
+    entry: Entry = _KINDS[data["kind"]](**{key: data[key] for key in data if key != "kind"})
+    return entry

@@ -1,0 +1,1 @@
+"""Finds senses, assigns occurrences to them, and measures them. Arrays in, arrays out, and no I/O."""
