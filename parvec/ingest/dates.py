@@ -65,7 +65,7 @@ class Dates:
         unsettled = set()
         for _, record in records():
             for key, value in record.items():
-                if len(tried[key]) < _TRIED:
+                if len(tried[key]) < _TRIED and shape_of(value) is not Shape.MISSING:
                     tried[key].append(value)
                 if key not in unsettled and not _is_settled(value):
                     unsettled.add(key)

@@ -12,6 +12,10 @@ from typing import Any
 import pyarrow as pa
 
 _NUMERAL = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_WHOLE_NUMERAL = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0)?")
+_MISSING = frozenset(
+    {"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "n.d."}
+)
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|UTC|[+-]\d\d(:?\d\d)?)?)?",
     re.ASCII,
@@ -31,7 +35,9 @@ class Shape(Enum):
     DATE = auto()
     TIMESTAMP = auto()
     TEXT_LIST = auto()
-    NUMERAL = auto()  # the text "1850"
+    WHOLE_NUMERAL = auto()  # the text "1850" or "1850.0"
+    NUMERAL = auto()  # the text "2.5"
+    MISSING = auto()  # the text "NA", among numbers or dates
     NUMBER_LIKE = auto()  # "007", "1/2/98", "31 June 1900"
     OTHER = auto()
 
@@ -59,6 +65,10 @@ def _is_whole(value: Any) -> bool:
 
 
 def _shape_of_text(text: str) -> Shape:
+    if text in _MISSING:
+        return Shape.MISSING
+    if _WHOLE_NUMERAL.fullmatch(text):
+        return Shape.WHOLE_NUMERAL
     if iso := _ISO.fullmatch(text):
         try:
             _moment(text)
@@ -68,6 +78,10 @@ def _shape_of_text(text: str) -> Shape:
     if not _NUMBER_LIKE.fullmatch(text):
         return Shape.OTHER
     return Shape.NUMERAL if _NUMERAL.fullmatch(text) else Shape.NUMBER_LIKE
+
+
+def _whole(value: str | float) -> int:
+    return int(value.removesuffix(".0") if isinstance(value, str) else value)
 
 
 def _moment(text: str) -> datetime:
@@ -91,20 +105,24 @@ class FieldType:
     convert: Callable[[Any], Any]
 
     def column(self, values: Sequence[Any]) -> pa.Array:
-        return pa.array([None if v is None else self.convert(v) for v in values], self.arrow)
+        missing = () if self is TEXT else _MISSING
+        given = (None if isinstance(v, str) and v in missing else v for v in values)
+        return pa.array([None if v is None else self.convert(v) for v in given], self.arrow)
 
 
 TEXT = FieldType(pa.string(), set(Shape), text_of)
 TYPES = (  # the narrowest first
     FieldType(pa.bool_(), {Shape.BOOLEAN}, bool),
-    FieldType(pa.int64(), {Shape.INTEGER, Shape.LONG_INTEGER}, int),
-    FieldType(pa.float64(), {Shape.INTEGER, Shape.REAL}, float),
-    FieldType(pa.date32(), {Shape.DATE}, date.fromisoformat),
-    FieldType(pa.timestamp("us"), {Shape.DATE, Shape.TIMESTAMP}, _moment),
+    FieldType(
+        pa.int64(), {Shape.INTEGER, Shape.LONG_INTEGER, Shape.WHOLE_NUMERAL, Shape.MISSING}, _whole
+    ),
+    FieldType(pa.float64(), {Shape.INTEGER, Shape.REAL, Shape.MISSING}, float),
+    FieldType(pa.date32(), {Shape.DATE, Shape.MISSING}, date.fromisoformat),
+    FieldType(pa.timestamp("us"), {Shape.DATE, Shape.TIMESTAMP, Shape.MISSING}, _moment),
     FieldType(pa.list_(pa.string()), {Shape.TEXT_LIST}, list),
     TEXT,
 )
-_NUMBERS = {Shape.INTEGER, Shape.LONG_INTEGER, Shape.REAL, Shape.NUMERAL}
+_NUMBERS = {Shape.INTEGER, Shape.LONG_INTEGER, Shape.REAL, Shape.WHOLE_NUMERAL, Shape.NUMERAL}
 _TIMES = {Shape.DATE, Shape.TIMESTAMP}
 
 
@@ -128,20 +146,21 @@ class Survey:
 
     @property
     def type(self) -> FieldType:
-        return next(filter(self.fits, TYPES))
+        is_all_missing = self.counts.keys() == {Shape.MISSING}  # NA is also Namibia
+        return TEXT if is_all_missing else next(filter(self.fits, TYPES))
 
     def complaint(self) -> str | None:
         """If the field looks meant as a number or a date and is text, why that is."""
         meant = max(_NUMBERS, _TIMES, key=self._count)
         alike = self._count(_NUMBERS | _TIMES | {Shape.NUMBER_LIKE})
-        mixed = self._count(_NUMBERS - {Shape.NUMERAL})
+        mixed = self._count(_NUMBERS - {Shape.WHOLE_NUMERAL, Shape.NUMERAL})
         if self.type is not TEXT or not (mixed or 2 * alike > self.counts.total()):
             return None
-        suspects = [shape for shape in self.examples if shape not in meant]
+        suspects = [shape for shape in self.examples if shape not in meant | {Shape.MISSING}]
         if self._count(meant) and suspects:
             value, source = self.examples[suspects[0]]
             return f' because of "{value}" in {source}; `parvec metadata` can correct it'
-        unread = (Shape.NUMBER_LIKE, Shape.NUMERAL, Shape.LONG_INTEGER)
+        unread = (Shape.NUMBER_LIKE, Shape.NUMERAL, Shape.WHOLE_NUMERAL, Shape.LONG_INTEGER)
         value, _ = next(self.examples[shape] for shape in unread if shape in self.examples)
         if _SHORT_YEAR.fullmatch(value):
             return f', as "{value}" does not show its century; write years with four digits'

@@ -13,7 +13,7 @@ def full_match(texts: pa.Array, regex: str) -> pa.Array:
         pl.Series([""]).str.contains(regex)  # or "a)|(b" would be one, within our brackets
         return pl.Series(texts, dtype=pl.String).str.contains(f"^(?:{regex})$").to_arrow()
     except pl.exceptions.ComputeError as error:
-        lines = (line for line in str(error).splitlines() if "error: " in line)
+        lines = (line for line in str(error).splitlines()[::-1] if "error: " in line)
         raise ValueError(next(lines, str(error)).rpartition("error: ")[2]) from None
 
 

@@ -27,12 +27,14 @@ _BANNER = re.compile(
     r"\W*(The |This is a COPYRIGHTED )?Project Gutenberg('s)? Etext( of|,) .{0,120}$"
 )
 _NOTICE = "<<THIS ELECTRONIC VERSION OF"
-_IN_BANNERS = ("GUTENBERG", "Gutenberg", "Etext", "SMALL PRINT", "Plain Vanilla", _NOTICE)
+_OLDER_MENTION = re.compile(rf"(\*|End ).*(Etext|SMALL PRINT|Plain Vanilla)|{_NOTICE}")
 
 
 def names_gutenberg(text: str) -> bool:
-    """Or one of the things that only its banners say."""
-    return any(map(text.__contains__, _IN_BANNERS))
+    """Or starts as one of its older banners does."""
+    if "Gutenberg" in text or "GUTENBERG" in text:
+        return True
+    return text[:1] in "*E<" and _OLDER_MENTION.match(text) is not None
 
 
 def book_alone(lines: Iterable[str], left_out: Counter[str]) -> Iterator[str]:

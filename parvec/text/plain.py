@@ -110,8 +110,8 @@ def line_passages(pieces: Iterable[str], layout: str, options: ReadOptions) -> I
                 held = ""
         if not held:
             first_line = line
-        elif line_is_blank and is_unspaced(held[-2:-1]) and is_unspaced(piece.lstrip()[:1]):
-            held = held.removesuffix(" ")
+        elif not piece.isascii() and is_unspaced(held[-2:-1]) and is_unspaced(piece.lstrip()[:1]):
+            held = held.removesuffix(" ") if line_is_blank else held
         held += piece.lstrip() if line_is_blank else piece
         line_is_blank = line_is_blank and piece.isspace()
         if piece.endswith("\n"):

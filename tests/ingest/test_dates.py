@@ -111,6 +111,16 @@ def test_a_store_has_them_as_dates_and_whole_numbers(ingested, cli):
     ]
 
 
+def test_numbers_that_are_saved_as_text_or_have_gaps(ingested):
+    rows = "year,day,code,country,text\n1998.0,25/11/1997,7,NA,One.\nNA,NA,007,NA,Two.\n"
+    db = ingested(files={"a.csv": rows, "b.jsonl": '{"year": "2003", "text": "Three."}'})
+    assert db.query("SELECT year, day, code, country FROM documents").rows() == [
+        (1998, date(1997, 11, 25), "7", "NA"),
+        (None, None, "007", "NA"),
+        (2003, None, None, None),
+    ]
+
+
 def test_merged_cells_give_their_value_to_each_row():
     with xlsxwriter.Workbook(packed := io.BytesIO()) as book:
         sheet = book.add_worksheet()

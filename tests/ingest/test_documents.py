@@ -59,7 +59,10 @@ def test_a_field_gets_the_narrowest_type(given, stored):
         ([1850, "unknown"], 'because of "unknown" in 1.txt'),
         (["1850", "1851", "1852?"], 'because of "1852?" in 2.txt'),
         (["1850-01-01", "1850-13-01", "1850-01-03"], 'because of "1850-13-01" in 1.txt'),
-        (["2020-01-01T10:00:00Z", "n/a", "2020-01-01T11:00:00Z"], 'because of "n/a" in 1.txt'),
+        (
+            ["2020-01-01T10:00:00Z", "unknown", "2020-01-01T11:00:00Z"],
+            'because of "unknown" in 1.txt',
+        ),
         (["1/2/1900", "3/4/1900"], 'such as "1/2/1900"'),
         ([2**62, 2.5], f'such as "{2**62}"'),
         (["Emma", "1984", "Middlemarch"], None),
