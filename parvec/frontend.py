@@ -15,6 +15,7 @@ from parvec.result import Result
 from parvec.schema import lines as line_schema
 from parvec.schema import scripts
 from parvec.session import Session, connect
+from parvec.store.labels import person
 from parvec.store.manifest import MANIFEST
 from parvec.store.writer import remove_if_empty
 from parvec.text.files import Source, decoded
@@ -40,10 +41,12 @@ __all__ = [
     "is_store",
     "labelled_words",
     "next_start",
+    "person",
     "read_script",
     "sense_names",
     "size_of",
     "statement_at",
+    "steps",
     "store_folder",
     "unended",
     "unquote",
@@ -114,6 +117,13 @@ def labelled_words(session: Session, most: int) -> list[tuple[str, bool]]:
     sql = """SELECT headword, NOT contains(headword, ' ') FROM steps, unnest(headwords) t(headword)
         WHERE NOT undone GROUP BY ALL ORDER BY max(step) DESC LIMIT ?"""
     return session.query(sql, [most]).rows()
+
+
+def steps(session: Session, most: int, only: int | None = None) -> list[dict[str, Any]]:
+    """The latest rows of the view `steps`, each with its `entries`."""
+    sql = """SELECT steps.*, _taken.entries AS entries FROM steps JOIN _label_steps ON step = _step
+        WHERE step = coalesce(?::BIGINT, step) ORDER BY step DESC LIMIT ?"""
+    return session.query(sql, [only, most]).to_dicts()
 
 
 def documents_of(session: Session, context_ids: list[int]) -> dict[int, dict[str, Any]]:

@@ -162,18 +162,19 @@ def _sample_size(senses: pl.DataFrame) -> int:
     return round(int(senses["contexts"].sum()) / share) if share else 0
 
 
-def _senses(frame: pl.DataFrame, rows: Rows) -> Chart:
+def _senses(frame: pl.DataFrame, rows: Rows) -> Chart | None:
     if not rows.groups.name:
         return _shares(frame, rows)
     senses = frame.drop_nulls("sense").unique("sense", maintain_order=True).sort("sense")
     points = []
     for (bucket,), own in frame.group_by("bucket", maintain_order=True):
-        lines = _sample_size(own)
-        lacking = {"share": 0.0 if own["share"].sum() > 1 - 1e-6 else None}  # or TOP cut it
+        lines = own["sample"][0]
+        is_whole = own["share"].sum() > 1 - 1e-6  # else the period is empty, or TOP has cut it
+        lacking = {"share": 0.0 if is_whole else None}
         known = {row["sense"]: row for row in own.to_dicts()}
         for sense in senses.to_dicts():
             points.append(_point(sense, bucket, lines, known.get(sense["sense"], lacking)))
-    return _courses(points, rows)
+    return _courses(points, rows) if points else None
 
 
 def _entry(frame: pl.DataFrame, rows: Rows) -> Chart:
@@ -182,13 +183,13 @@ def _entry(frame: pl.DataFrame, rows: Rows) -> Chart:
         for sense in frame.to_dicts()
         for point in sense["course"] or ()
     ]
-    plain = frame.select("sense", "name", "words", "share", "low", "high", "contexts", "narrow")
+    plain = frame.drop("collocates", "examples", "course", "forms")
     return _courses(points, rows) if points else _shares(plain, rows)
 
 
 def _point(sense: Row, bucket: Any, lines: int, shares: Row) -> Row:
     return {
-        **{name: sense[name] for name in ("sense", "name", "words")},
+        **{name: sense[name] for name in ("sense", "sense_id", "name", "words")},
         "bucket": bucket,
         **{name: shares.get(name) for name in ("share", "low", "high")},
         "sample_size": lines,
@@ -237,7 +238,7 @@ def _with_years(frame: pl.DataFrame, groups: Groups) -> pl.DataFrame:
     return frame.hstack(years)
 
 
-CHARTS: dict[str | None, Callable[[pl.DataFrame, Rows], Chart]] = {
+CHARTS: dict[str | None, Callable[[pl.DataFrame, Rows], Chart | None]] = {
     "PARAPHRASE": partial(_words, "score", None),
     "RANK": partial(_words, "score", None),
     "SUBSTITUTES": partial(_words, "weight", None),

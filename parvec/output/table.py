@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import Any
 
 from parvec.escapes import visible, width_of
-from parvec.output.paragraphs import PARTS_OF_A_LINE, marked, paragraphs
-from parvec.output.rows import Rows, as_text
+from parvec.output.paragraphs import PARTS_OF_A_LINE, for_reading, marked, paragraphs
+from parvec.output.rows import Rows
 
 _MEASURED = 2_000  # rows that decide the columns' widths
 _GAP = "  "
@@ -99,7 +99,7 @@ def _is_number(value: Any) -> bool:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e12 else f"{value:.3g}"
-    return "NULL" if value is None else visible(as_text(value))
+    return "NULL" if value is None else visible(for_reading(value, between="; "))
 
 
 def _too_long(widths: dict[int, int], screen_width: int, numeric: set[int]) -> list[int]:

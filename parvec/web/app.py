@@ -23,6 +23,7 @@ from parvec.web.views import (
     home,
     labelling,
     lines,
+    review,
     sentence,
     statement,
     word,
@@ -40,7 +41,8 @@ PAGES: dict[str, View] = {
     "/collocates": word.collocates,
     "/lines": lines.concordance,
     "/line": lines.line,
-    "/review": labelling.review,
+    "/review": review.review,
+    "/history": labelling.history,
     "/sentence": sentence.sentence,
     "/groups": groups.groups,
     "/statement": statement.show,
@@ -49,18 +51,19 @@ PAGES: dict[str, View] = {
 # For our scripts, which wait for as long as it takes.
 PARTS: dict[str, View] = {
     "/complete": home.complete,
-    "/review-senses": labelling.review_senses,
-    "/review-lines": labelling.review_lines,
+    "/review-senses": review.senses,
+    "/review-lines": review.lines,
 }
 CHANGES: dict[str, View] = {
     "/label": labelling.label,
     "/undo": labelling.undo,
+    "/redo": labelling.redo,
     "/statement": statement.run,
     "/build": building.build,
 }
 _PATIENCE_SECONDS = 1.0  # after which a page shows its progress instead
 _POLL_SECONDS = 0.3
-_FORM_BYTES = 2 * 10**6
+_FORM_BYTES, _FORM_FIELDS = 2 * 10**6, 20_000
 
 
 def application(site: Site) -> Starlette:
@@ -129,7 +132,9 @@ async def _form(request: Request, most_bytes: int) -> FormData:
     if int(length) > most_bytes:
         hint = "`parvec ingest` in a terminal takes files of any size"
         raise HTTPException(413, f"the page takes at most {size_text(most_bytes)} at once; {hint}")
-    return await request.form(max_files=building.MOST_FILES, max_part_size=_FORM_BYTES)
+    return await request.form(
+        max_files=building.MOST_FILES, max_fields=_FORM_FIELDS, max_part_size=_FORM_BYTES
+    )
 
 
 def _wants_json(request: Request) -> bool:

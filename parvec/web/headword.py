@@ -9,6 +9,7 @@ from parvec.web.fields import Pairs
 from parvec.web.visit import Row, Visit
 
 ENTRY_WINDOW = 3  # that of ENTRY's collocates
+_QUOTE = "'"
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Headword:
 
 
 def sense_key(row: Row) -> str:
-    """A sense in an address: by its name if it has one, since labels can change its number."""
-    return f":{row['name']}" if row.get("name") else str(row["sense"])
+    """A sense in an address: by its id, since labels can change its number and its name."""
+    return f":{row['sense_id']}"
 
 
 def sense_asked(visit: Visit) -> str | None:
@@ -67,4 +68,8 @@ class SenseLinks:
         return self.lines(fitting=word)
 
     def collocate(self, word: str) -> str:
-        return self.lines(near=word, window=ENTRY_WINDOW)
+        """The sample is drawn from the lines that have the word, or it might have none of them."""
+        has_it = f"concat(before, after) ILIKE {phrasing.quoted(f'%{word}%', _QUOTE)}"
+        own = dict(self.headword.filters).get("where")
+        where = f"({own}) AND {has_it}" if own else has_it
+        return self.lines(near=word, window=ENTRY_WINDOW, where=where)

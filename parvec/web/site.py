@@ -21,7 +21,8 @@ class Notice(NamedTuple):
     text: str
     statement: str = ""
     notes: tuple[str, ...] = ()
-    undoable: bool = False
+    step: int | None = None
+    is_undone: bool = False
 
 
 class Site:
@@ -31,7 +32,7 @@ class Site:
             parvec.connect, self.folder, device=device, read_only=read_only, confined=True
         )
         self.sessions, self.jobs = Sessions(connect), Jobs()
-        self.notice: Notice | None = None
+        self.notices: dict[str, Notice] = {}  # by the address that is to show each
         self.building: Job | None = None
         self.uploads: dict[str, dict[str, Path]] = {}  # by field and name, until a build succeeds
         self._is_built = False

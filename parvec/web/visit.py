@@ -149,7 +149,7 @@ class Visit:
         return page(self.site, template, status, visit=self, here=self.here(), **context)
 
     def page(self, template: str, **context: Any) -> HTMLResponse:
-        notice, self.site.notice = self.site.notice, None
+        notice = context.pop("notice", None) or self.site.notices.pop(self.here(), None)
         others = [
             job
             for job in self.site.jobs.running()

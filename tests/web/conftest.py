@@ -97,8 +97,7 @@ def own(store, db, visit):
     """A server whose labels a test may change, and a way to read them."""
 
     def labels():
-        """Unlike the view `labels`, it has the lines that were named with their whole sense."""
-        return dict(db.query("SELECT _context, _name FROM _labels").rows())
+        return dict(db.query("SELECT context_id, name FROM labels").rows())
 
     with serving(store) as served:
         yield SimpleNamespace(open=lambda path: visit(served, path), labels=labels, site=served)

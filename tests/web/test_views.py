@@ -221,9 +221,18 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     page.go_back()
     follow(page, page.get_by_role("button", name="Find words that changed"))
     changes = asked.query("CHANGES BETWEEN (year <= 1899) AND (year >= 1900)")
-    assert "left" in changes["word"]  # a button, from 1900
-    expect(page.locator("td.word")).to_have_text(changes["written"].to_list())
-    follow(page, page.locator("td.word a").first)
+    changed, others = (
+        changes.filter(pl.col("changed").fill_null(False) == so) for so in (True, False)
+    )
+    expect(page.locator("#changed .word")).to_have_text(changed["written"].to_list())
+    expect(page.locator("#unchanged .word")).to_have_text(others["written"].to_list())
+    row, shown = changed.row(0, named=True), page.locator(".compared").first
+    shares = [f"{share[side]:.0%}" for share in row["shares"] for side in ("elsewhere", "here")]
+    expect(shown.locator("td.number")).to_have_text(shares)
+    expect(shown.locator("q")).to_have_text([share["line"] for share in row["shares"]])
+    expect(shown).to_contain_text(f"chance {row['chance']:.2g}")
+    expect(shown).to_contain_text(f"{row['contexts']} lines in {row['documents']} documents")
+    follow(page, shown.get_by_role("link", name="Its senses in the two groups"))
     expect(page.locator(".chip")).to_have_text(["A: year <= 1899", "B: year >= 1900"])
 
 

@@ -78,24 +78,6 @@ on("form[method=post]", "submit", (form, event) => {
 
 on("form:has([name=back])", "formdata", comeBack);
 
-function countTicks(form) {
-  const count = all("[name=id]:checked", form).length;
-  form.querySelector("[data-count]").textContent = `${count} line${count === 1 ? "" : "s"}`;
-  for (const button of all(".mover button", form)) button.disabled = !count;
-}
-
-all("[data-lines]:has(.mover)").forEach(countTicks);
-let lastTicked = null;
-on("[data-lines]", "click", (form, { target, shiftKey }) => {
-  if (target.type !== "checkbox") return;
-  const boxes = all("[name=id]", form);
-  const ends = [lastTicked, target].map((box) => boxes.indexOf(box)).sort((a, b) => a - b);
-  const span = shiftKey && ends[0] >= 0 ? boxes.slice(ends[0], ends[1] + 1) : [];
-  for (const box of "all" in target.dataset ? boxes : span) box.checked = target.checked;
-  lastTicked = target;
-  countTicks(form);
-});
-
 on("[data-most-bytes]", "submit", (form, event) => {
   const files = all("[type=file]", form).flatMap((input) => [...input.files]);
   const isTooLarge = files.reduce((sum, file) => sum + file.size, 0) > form.dataset.mostBytes;

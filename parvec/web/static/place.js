@@ -1,9 +1,8 @@
-// The browser forgets how far a page was scrolled, and which lines were ticked, across a change of
-// labels or a page of progress. So the tab remembers them for each address.
+// The browser forgets how far a page was scrolled across a change of labels or a page of progress.
+// So the tab remembers it for each address.
 
 const RETURNING = "returning";
 const key = () => `${location.pathname}?${new URLSearchParams(location.search)}`;
-const ticks = () => [...document.querySelectorAll("[data-lines] [name=id]")];
 
 export const navigationType = performance.getEntriesByType("navigation")[0]?.type;
 
@@ -15,18 +14,11 @@ function keepPlace() {
   const place = isReturn && JSON.parse(sessionStorage.getItem(key()));
   sessionStorage.removeItem(RETURNING);
   history.scrollRestoration = "manual";
-  for (const box of ticks()) box.checked = Boolean(place?.ticked?.includes(box.value));
   const scroll = () =>
     place ? scrollTo(0, place.top) : document.getElementById(location.hash.slice(1))?.scrollIntoView();
   scroll();
   addEventListener("load", scroll); // after the browser has gone to the address's fragment
-
-  let isMoved = false;
-  document.querySelector("[data-lines]")?.addEventListener("formdata", () => (isMoved = true));
-  addEventListener("pagehide", () => {
-    const ticked = ticks().filter((box) => box.checked && !isMoved).map((box) => box.value);
-    sessionStorage.setItem(key(), JSON.stringify({ top: scrollY, ticked }));
-  });
+  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ top: scrollY })));
 }
 
 if (!document.getElementById("working")) keepPlace();

@@ -37,8 +37,8 @@ MODELS = {
     ),
     "ngram": Model(
         "A model of your own text",
-        "An n-gram model, which needs no download. It sees only the few words around each word, "
-        "so it needs tens of millions of words.",
+        "An n-gram model. It sees only the few words around each word, so it needs tens of millions "
+        "of words. The pretrained model is still downloaded when you first ask for a word’s senses.",
     ),
 }
 
@@ -91,7 +91,7 @@ def build(visit: Visit) -> Response:
     finally:
         site.building = None
     site.keep_build_warnings([text for note in notes if (text := _reworded(note, site))])
-    site.notice = Notice("The store is ready.")
+    site.notices["./"] = Notice("The store is ready.")
     for field in list(site.uploads):
         _discard(site, field)
     return RedirectResponse("./", 303)

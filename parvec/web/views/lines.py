@@ -6,6 +6,7 @@ from parvec import ParvecError
 from parvec.web import phrasing, searching
 from parvec.web.citing import cited
 from parvec.web.headword import Headword, sense_asked, sense_key
+from parvec.web.views.labelling import labels_of
 from parvec.web.visit import Asked, Visit
 
 PAGE, USUAL_WINDOW = 50, 5
@@ -57,6 +58,7 @@ def concordance(visit: Visit) -> Response:
         sources=sources,
         senses=senses,
         of_senses=of_senses,
+        labels=labels_of(visit, senses) if senses else {},
         sense_key=sense_key,
         lines=paged(visit, whole, PAGE, number),
         number=number,

@@ -22,10 +22,7 @@ def show(visit: Visit) -> Response:
 def run(visit: Visit) -> Response:
     text = visit.text("q")
     if frontend.changes_labels(text):
-        asked = visit.ask(text)
-        if not asked.error:
-            visit.site.notice = Notice("The labels are saved.")
-        return _page(visit, asked)
+        return _page(visit, visit.ask(text))
     if len(found := address("/statement", q=text)) > _LONGEST_ADDRESS:
         return show(visit)
     return RedirectResponse(found, 303)
@@ -33,11 +30,14 @@ def run(visit: Visit) -> Response:
 
 def _page(visit: Visit, asked: Asked | None, is_held: bool = False) -> Response:
     is_ranking = asked and asked.result and asked.result.is_ranking
+    changes_labels = frontend.changes_labels(visit.text("q"))
+    is_saved = changes_labels and asked and not asked.error
     return visit.page(
         "statement.html",
+        notice=Notice("The labels are saved.") if is_saved else None,
         asked=asked,
         is_held=is_held,
-        changes_labels=frontend.changes_labels(visit.text("q")),
+        changes_labels=changes_labels,
         lines=behind(visit, asked) if asked and is_ranking else None,
         links={"context_id": _line, "word": _lines, "headword": _lines},
         statements=frontend.STATEMENTS,

@@ -6,7 +6,8 @@ from parvec import ParvecError
 from parvec.web import phrasing
 from parvec.web.citing import cited
 from parvec.web.fields import Choice, Field
-from parvec.web.headword import Headword, SenseLinks, sense_asked, sense_key
+from parvec.web.headword import Headword, SenseLinks, sense_asked
+from parvec.web.views.labelling import last_step
 from parvec.web.views.lines import USUAL_WINDOW, paged, window_settings
 from parvec.web.visit import Row, Visit
 
@@ -20,6 +21,7 @@ def entry(visit: Visit) -> Response:
     dates = sorted((f for f in visit.fields if f.is_date), key=lambda f: f.name.lower() != "year")
     date = None if by or choice.groups else next(iter(dates), None)
     show = ", ".join(field.shown for field in cited(visit.fields))
+    seen = last_step(visit)
     senses = visit.ask(
         phrasing.statement(
             f"ENTRY {headword.target}",
@@ -50,7 +52,7 @@ def entry(visit: Visit) -> Response:
         usual_by="group" if choice.groups else "period" if dates else "nothing",
         links=lambda row: SenseLinks(headword, row),
         behind_bar=behind_bar,
-        sense_key=sense_key,
+        last_step=seen,
     )
 
 
