@@ -4,19 +4,33 @@ import random
 
 from benchmarks.bench import benchmark
 
+COMMON, RARE = ("interest", "engaged", "mean", "state"), ("crane", "plot", "cell", "stake")
+
 
 @benchmark
 def random_splits(bench):
-    """the words that CHANGES flags between random halves of the English novels' authors"""
+    """how often CHANGE says `changed` between two random groups of the English novels' authors"""
     with bench.store("novels", [bench.data / "corpora/fiction_eltec.jsonl.xz"]) as db:
         authors = db.query("SELECT DISTINCT author FROM documents ORDER BY 1")["author"].to_list()
-        flagged = []
-        for seed in range(bench.size(10, 1)):
-            half = random.Random(seed).sample(authors, len(authors) // 2)
-            marks = ", ".join("?" * len(half))
-            sides = f"(author IN ({marks})) AND (author NOT IN ({marks}))"
-            rows = db.query(
-                f"CHANGES BETWEEN {sides} WITH screen = ?", [*half, *half, bench.size(200, 5)]
-            )
-            flagged.append(rows["changed"].sum())
-    yield f"words flagged in each split: {', '.join(map(str, flagged))}"
+        few = random.Random(0).sample(authors, min(10, len(authors)))
+        kinds = bench.size({"common words": COMMON, "rare words": RARE}, {"a word": ["long"]})
+        for group in (authors, few):
+            for kind, words in kinds.items():
+                verdicts = []
+                for seed in range(bench.size(10, 1)):
+                    half = random.Random(seed).sample(group, len(group) // 2)
+                    asked = "CHANGE $word BY list_contains($half, author) WHERE list_contains($all, author)"
+                    for word in words:
+                        rows = db.query(_with_lists(asked, half=half, all=group), {"word": word})
+                        verdicts += rows["changed"].head(1).to_list()
+                yield (
+                    f"{len(group)} authors, {kind}: {verdicts.count(True)} changed, "
+                    f"{verdicts.count(False)} not, {verdicts.count(None)} too thin to tell"
+                )
+
+
+def _with_lists(statement, **lists):
+    for name, texts in lists.items():
+        quoted = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
+        statement = statement.replace(f"${name}", f"[{quoted}]")
+    return statement

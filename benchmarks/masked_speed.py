@@ -25,7 +25,7 @@ QUESTIONS = {
 }
 
 
-def _transformers():
+def transformers_model():
     import torch
     import transformers
 
@@ -64,7 +64,7 @@ def _share_in_products(engine, work, folder, repeats):
 def masked_pieces(bench):
     """pieces a second, against transformers' encoder on batches of 16 that need no padding"""
     with one_core():
-        torch, tokenizer, model = _transformers()
+        torch, tokenizer, model = transformers_model()
         with xopen(bench.wikipedia[0], encoding="utf-8") as file:
             lines = [line for line, _ in zip(file, range(200), strict=False) if len(line) > 300]
         rows = tokenizer(lines[: bench.size(16, 2)], max_length=32, truncation=True)["input_ids"]
@@ -85,7 +85,7 @@ def masked_pieces(bench):
 def masked_question(bench):
     """PARAPHRASE in a new sentence, against one pass of transformers over it"""
     with one_core(), bench.masked_store() as db:
-        _, tokenizer, model = _transformers()
+        _, tokenizer, model = transformers_model()
         for word, sentence in list(QUESTIONS.items())[: bench.size(3, 1)]:
             db.paraphrase(word, sentence)
             numbers = iter(range(1, 99))  # no sentence is asked twice, since its answer is kept
@@ -137,7 +137,7 @@ def masked_rate(bench):
             Slot(text[:start] + text[end:], start, start, [], []) for text, start, end in places
         ]
         masked = [f"{text[:start]}<mask>{text[end:]}" for text, start, end in places]
-        _, tokenizer, model = _transformers()
+        _, tokenizer, model = transformers_model()
         fill = transformers.pipeline("fill-mask", model, tokenizer=tokenizer, device="cpu")
         ours = load_model(folder, read_manifest(folder))
         tasks = (

@@ -130,5 +130,5 @@ def large_store(bench):
 
 def _forget_vectors(folder):
     with writing(folder) as writer:
-        kept = writer.manifest.without("vectors", "extras", "senses")
+        kept = writer.manifest.without("vectors", "extras")
         writer.commit(replace(writer.manifest, files=kept))

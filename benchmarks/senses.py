@@ -14,7 +14,6 @@ import parvec
 from benchmarks.bench import ROBERTA, benchmark, cpu_timed, one_core, timed
 from benchmarks.stages import measure
 from parvec.baselines import cooccurrence, latent
-from parvec.store.files import write_table
 from parvec.store.writer import writing
 
 
@@ -56,7 +55,7 @@ def _paraphrase_seconds(db, word, turn):
 
 @benchmark
 def senses(bench):
-    """SENSES of 200 lines that have their vectors, against one paraphrase in a new sentence"""
+    """SENSES of 200 lines that have their embeddings, against one paraphrase in a new sentence"""
     with _novels(bench) as kept:
         words = bench.size(["interest", "engaged", "mean"], ["long"])
         for word in words:
@@ -69,19 +68,18 @@ def senses(bench):
             for word in words:
                 theirs.append(_paraphrase_seconds(db, word, turn))
                 with writing(folder) as writer:  # so that they are found anew
-                    empty = write_table(writer.scratch, "senses", [])
-                    files = [*writer.manifest.without("senses"), empty]
+                    files = writer.manifest.without("inventory", "assignments")
                     writer.commit(replace(writer.manifest, files=files))
                 db.query("SELECT 1")
                 ours.append(cpu_timed(db.query, "SENSES ?", [word])[0])
     ours, theirs = median(ours), median(theirs)
-    yield f"SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.1f} times"
+    yield f"SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.2f} times"
     bench.fresh("senses")
 
 
 @benchmark
 def labels(bench):
-    """a LABEL and the next SENSES of 500 lines with vectors, against one paraphrase in a new sentence"""
+    """a LABEL and the next SENSES of 500 lines with embeddings, against one paraphrase in a new sentence"""
     word, lines, turns = bench.size(("interest", 500, 9), ("long", 5, 1))
     listing = f"SENSES {word} WITH contexts = {lines}"
     with _novels(bench) as kept:
@@ -99,7 +97,7 @@ def labels(bench):
             theirs.append(_paraphrase_seconds(db, word, turn))
             ours.append(cpu_timed(db.query, scripts[turn + 1])[0])
     ours, theirs = median(ours), median(theirs)
-    yield f"LABEL and SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.1f} times"
+    yield f"LABEL and SENSES {1000 * ours:.0f} ms, a paraphrase {1000 * theirs:.0f} ms: {ours / theirs:.2f} times"
     bench.fresh("labels")
 
 
@@ -122,17 +120,13 @@ def changes(bench):
             record |= {"swapped": record["year"] >= 1950 and chance.random() < 0.5}
             if record["swapped"]:
                 record["text"] = pattern.sub(lambda word: swaps[word[0].lower()], record["text"])
-            file.write(json.dumps(record | {"coin": chance.random() < 0.5}) + "\n")
+            file.write(json.dumps(record) + "\n")
     with parvec.connect(bench.fresh("swapped"), create=True) as db:
         db.ingest(path, lm="ngram", lazy=True)
-        for sides in (
-            "(year >= 1950 AND NOT swapped) AND (swapped)",
-            "(year < 1950) AND (swapped)",
-            "(year < 1950) AND (year >= 1950)",
-            "(coin) AND (NOT coin)",
-        ):
-            rows = db.query(f"CHANGES BETWEEN {sides} TOP 40")
+        sides = ["(year >= 1950 AND NOT swapped) AND (swapped)", "(year < 1950) AND (swapped)"]
+        for side in sides[: bench.size(2, 1)]:
+            rows = db.query(f"CHANGES BETWEEN {side} {bench.size('TOP 40', 'WITH screen = 1')}")
             hits = rows["word"].is_in(chosen).sum()
             flagged = rows.filter("changed")["word"]
             right = flagged.is_in(chosen).sum()
-            yield f"{sides}: {hits} of 20 in the top 40; {len(flagged)} changed, {right} of them swapped"
+            yield f"{side}: {hits} of 20 in the top 40; {len(flagged)} changed, {right} of them swapped"

@@ -9,7 +9,7 @@ from parvec.models.encoder.model import adapter_path
 from training.train import train
 
 # A step takes about two seconds of one core.
-STEPS = {"FacebookAI/roberta-base": 1500, "FacebookAI/xlm-roberta-base": 1000}
+STEPS = {"FacebookAI/roberta-base": 1500, "FacebookAI/xlm-roberta-base": 900}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

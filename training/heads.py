@@ -21,7 +21,7 @@ class Heads(nn.Module):
         super().__init__()
         self._mean, self._spread = torch.tensor(states.mean(0)), torch.tensor(states.std(0))
         states = (states - states.mean(0)) / states.std(0)
-        tagger = LogisticRegression(C=0.01, max_iter=300).fit(states, [w.tag for w in words])
+        tagger = LogisticRegression(C=0.01, max_iter=50).fit(states, [w.tag for w in words])
         scores, bias = np.zeros((len(TAGS), states.shape[1])), np.zeros(DIMENSIONS + len(TAGS))
         known = np.array([TAGS.index(tag) for tag in tagger.classes_])
         scores[known], bias[DIMENSIONS + known] = tagger.coef_, tagger.intercept_

@@ -23,6 +23,10 @@ def train(engine: Engine, options: Training, ranker: Ranker, workers: int) -> No
     if not ranker.needs_contexts:
         log.warning("--using %s has no effect here: it has no weights for vectors", ranker.name)
     listed = sorted({engine.calls.reader.target(word) for word in options.words or []})
+    if options.kind == "clusters" and not listed:
+        listed = [
+            word for (word,) in database.rows("SELECT DISTINCT _target FROM _vectors ORDER BY 1")
+        ]
     engine.stock.ensure_vectors(listed)
     with writing(database.folder) as writer:
         engine.refresh()
@@ -35,11 +39,6 @@ def train(engine: Engine, options: Training, ranker: Ranker, workers: int) -> No
             for name in WEIGHING
         }
         settings["shift"] = float(settings["shift"])
-        stored = (
-            database.rows("SELECT DISTINCT _target FROM _vectors ORDER BY 1") if not listed else []
-        )
-        train_clusters(
-            writer, database, options, listed or [target for (target,) in stored], settings
-        )
+        train_clusters(writer, database, options, listed, settings)
         if into:
             ship(writer, into)

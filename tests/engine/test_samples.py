@@ -20,7 +20,7 @@ STATEMENTS = [
     f"CONTEXTS coach LIKE {HERE}",
     "CONTEXTS coach FITTING bus WHERE year > 1950",
     "SIMILARITY coach, bus WHERE year > 1950",
-    "CHANGE coach BY president WITH shuffles = 9",
+    "CHANGE coach BY president",
     "VECTORIZE coach",
 ]
 
@@ -74,8 +74,7 @@ def test_the_answer_is_the_mean_of_the_lines_drawn(sparse):
 
 def test_each_bucket_is_drawn_from_and_weighed_back(sparse):
     few, every = (
-        sparse.query(f"CHANGE coach BY year < 1850 WITH contexts = {size}, shuffles = 1")
-        for size in (7, 1000)
+        sparse.query(f"CHANGE coach BY year < 1850 WITH contexts = {size}") for size in (7, 1000)
     )
     assert few["contexts"].to_list() == [7, 7]
     assert every["contexts"].sum() == len(sparse.query("CONTEXTS coach"))

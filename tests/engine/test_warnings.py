@@ -77,7 +77,7 @@ def test_a_setting_either_changes_the_answer_or_is_named(trained, statement):
         (f"SUBSTITUTES FOR coach IN {HERE} WITH reliable = true", '"reliable"'),
         (f"SUBSTITUTES FOR coach IN {HERE} USING paper", None),
         ("PARAPHRASE coach USING paper", None),
-        ("CHANGE coach BY year // 100 WITH shuffles = 9", None),
+        ("CHANGE coach BY year // 100", None),
     ],
 )
 def test_what_has_no_effect(trained, statement, named):

@@ -1,5 +1,6 @@
 """The readers of labelled uses, their store, and the measures of agreement."""
 
+import json
 import random
 from pathlib import Path
 
@@ -8,13 +9,12 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from parvec import ParvecError
-from parvec.evaluate import sense_measures
+from parvec.engine.encodings import Encodings
+from parvec.evaluate import kept_vectors, sense_measures
 from parvec.evaluate.uses import read_uses
 from parvec.evaluate.uses_store import store_of_uses
-from parvec.ingest import vectorise
 from parvec.query.syntax import Statement
 from parvec.text.files import Source
-from tests.models import tiny_models
 
 LAYOUTS = {
     "dwug": {
@@ -95,18 +95,16 @@ def test_a_word_of_the_store_has_just_its_uses(shared_db):
     assert {entry["word"] for entry in best} == {"coaches", "buses", "trains"}
 
 
-def test_a_masked_models_vectors_of_a_set_are_computed_once(extra, ingested, tmp_path, monkeypatch):
-    extra("transformers")
-    monkeypatch.setenv("PARVEC_CACHE", str(tmp_path / "cache"))
-    text = "we took the coach to london .\nthe coach told the team to run .\n"
-    db = ingested(files={"a.txt": text}, lm=str(tiny_models.write(tmp_path / "bert", "bert")))
+def test_the_embeddings_of_a_set_are_computed_once(shared_db, tmp_path, monkeypatch):
+    db, text = shared_db, "we took the coach to london . the coach told the team to run ."
+    monkeypatch.setattr(kept_vectors, "cache_folder", lambda: tmp_path / "cache")
     rows = [
         f"coach,{word} coach {'run' * (n % 2)},{n % 2}\n"
         for n, word in enumerate(text.split()[4:8] * 3)
     ]
     Path("t.csv").write_text("word,sentence,sense\n" + "".join(rows))
-    passes, compute = [], vectorise.vectorise_drawn
-    monkeypatch.setattr(vectorise, "vectorise_drawn", lambda *a: passes.append(compute(*a)))
+    passes, compute = [], Encodings._compute
+    monkeypatch.setattr(Encodings, "_compute", lambda *given: passes.append(compute(*given)))
 
     def computes():
         passes.clear()
@@ -115,9 +113,27 @@ def test_a_masked_models_vectors_of_a_set_are_computed_once(extra, ingested, tmp
 
     answers = []
     assert [computes(), computes()] == [True, False]
-    next(tmp_path.glob("cache/uses-*/vectors-*")).write_bytes(b"damaged")
+    next(tmp_path.glob("cache/uses-*/encodings-*")).write_bytes(b"damaged")
     assert [computes(), computes()] == [True, False]
     assert len(set(answers)) == 1
+
+
+def test_same_sense_is_scored_against_peoples(shared_db):
+    bus, team = "We boarded the coach to York.", "Our club fired the coach today."
+    pairs = [
+        {"id": str(n), "sentence1": bus, "start1": "15", "end1": "20"}
+        | {"sentence2": other, "start2": other.index("coach"), "end2": other.index("coach") + 5}
+        for n, other in enumerate([bus, team, team, bus])
+    ]
+    Path("dev.data").write_text(json.dumps(pairs))
+    Path("dev.gold").write_text(json.dumps([{"id": str(n), "tag": "TFFF"[n]} for n in range(4)]))
+    found = dict(shared_db.evaluate("same-sense", "dev.data").rows())
+    assert [found[name] for name in ("accuracy", "AUC", "scored")] == pytest.approx(
+        [75, 250 / 3, 4]
+    )
+    Path("dev.gold").write_text("[]")
+    with pytest.raises(ParvecError, match="not in MCL-WiC's layout"):
+        shared_db.evaluate("same-sense", "dev.data")
 
 
 def test_the_rand_index_is_scikit_learns():

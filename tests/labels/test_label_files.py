@@ -59,7 +59,7 @@ def test_guesses_and_blanks_do_not_become_labels(db, kinds, label, caplog):
     lines.with_columns(
         origin=pl.when(is_checked).then(pl.lit("person")).otherwise("origin")
     ).write_csv("a.csv")
-    assert db.label("a.csv").rows() == [("vehicle", 1, "coach")]
+    assert db.label("a.csv")["name", "lines", "headword"].rows() == [("vehicle", 1, "coach")]
     assert f"left out {len(lines) - 2} rows" in caplog.text
     Path("b.csv").write_text(f"context_id,name\n{a},\n")
     assert db.label("b.csv").is_empty()

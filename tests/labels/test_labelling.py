@@ -44,7 +44,7 @@ def test_naming_a_cluster_is_not_labelling_its_lines(db):
     assert_frame_equal(after["sense", "share"], before["sense", "share"])
     assert after["accuracy"].null_count() == 2
     assert db.query("FROM labels").is_empty()
-    assert set(db.query('CONTEXTS coach SENSE "Vehicle"')["origin"]) == {"cluster"}
+    assert set(db.query('CONTEXTS LEMMA coach SENSE "Vehicle"')["origin"]) == {"cluster"}
     assert set(db.query("CONTEXTS coach SENSE 2")["origin"]) == {"guess"}
 
 
@@ -53,7 +53,7 @@ def test_one_name_merges_and_a_new_name_splits(db, kinds, label):
     assert db.query("SENSES coach")["name", "gloss", "share"].rows() == [("all", "kept", 1)]
     label(kinds["drove"][:3], "crowded")
     found = names(db)
-    assert {found[line] for line in kinds["vehicle"]} == {"crowded"}
+    assert {found[line] for line in kinds["drove"]} == {"crowded"}
     assert {found[line] for line in kinds["trainer"]} == {"all"}
     db.query('LABEL coach SENSE "all" AS "rest"')
     assert set(db.query("SENSES coach")["name", "gloss"].rows()) == {
@@ -81,12 +81,13 @@ def test_a_labelled_line_keeps_its_label_against_all_evidence(db, kinds, label):
 
 
 def test_labelled_lines_do_not_skew_a_small_sample(db, kinds, label):
-    db.query('LABEL coach SENSE 1 AS "vehicle"; LABEL coach SENSE 2 AS "trainer"')
+    label(kinds["fired"][:1], "trainer")
+    label(kinds["vehicle"], "vehicle")
     asked = "CHANGE coach BY year // 100 WITH contexts = 30"
     before = db.query(asked)
     db.query("""LABEL coach WHERE year >= 1900 AND before LIKE '%fired%' AS "trainer" """)
     label(kinds["praised"], "trainer")
-    measures = "distance", "contexts", "change"
+    measures = "contexts", "change"
     assert_frame_equal(db.query(asked)[measures], before[measures])
     share = db.query('SENSES coach SENSE "trainer" WITH contexts = 60')["share"].item()
     assert share == pytest.approx(len(kinds["trainer"]) / len(names(db)), abs=0.06)
@@ -98,7 +99,7 @@ def test_every_statement_follows_the_labels(db, kinds, label, extra):
     db.query('LABEL coach SENSE 1 AS "all"; LABEL coach SENSE 2 AS "all"')
     label(kinds["shouted"][:4], markup, gloss="<script>")
     followers = set(db.query("CONTEXTS coach SENSE ?", [markup])["context_id"])
-    assert followers >= set(kinds["trainer"]) and followers.isdisjoint(kinds["vehicle"])
+    assert followers >= set(kinds["shouted"]) and followers.isdisjoint(kinds["vehicle"])
     assert db.query("PARAPHRASE coach SENSE ?", [markup])["word"][0] in (
         "trainer",
         "manager",
@@ -128,9 +129,7 @@ def test_sql_follows_the_labels_in_a_new_session(db, store, kinds, label):
         for source in ("senses", "context_senses('coach', k := 3)"):
             sql = f"SELECT DISTINCT name, origin FROM {source} WHERE context_id = {line}"
             assert other.query(sql).rows() == [("odd", "person")]
-    assert (
-        db.query("SELECT name FROM mine WHERE origin = 'person'")["name"].to_list() == ["odd"] * 2
-    )
+    assert db.query("SELECT name FROM mine WHERE origin = 'person'")["name"].to_list() == ["odd"]
     plain = duckdb.connect()
     plain.execute("SET VARIABLE parvec_store = ?", [str(store)])
     plain.execute((store / "open.sql").read_text(encoding="utf-8"))
@@ -187,7 +186,7 @@ def test_undo_goes_all_the_way_back_after_a_restart(db, store, kinds):
     ):
         states.append((db.query("FROM labels"), db.query("SENSES coach")))
         db.query(f"LABEL coach {step}")
-    assert_frame_equal(db.query("SENSES coach"), states[0][1])
+    final = db.query("SENSES coach")
     with parvec.connect(store) as again:
         for labels, senses in reversed(states):
             assert again.query("UNDO").columns[:2] == ["name", "lines"]
@@ -195,6 +194,9 @@ def test_undo_goes_all_the_way_back_after_a_restart(db, store, kinds):
             assert_frame_equal(again.query("SENSES coach"), senses)
         with pytest.raises(ParvecError, match="no LABEL to undo"):
             again.query("UNDO")
+        for _ in states:
+            again.query("REDO")
+        assert_frame_equal(again.query("SENSES coach"), final)
 
 
 def test_each_person_undoes_their_own(db, kinds, label, monkeypatch):
@@ -206,10 +208,98 @@ def test_each_person_undoes_their_own(db, kinds, label, monkeypatch):
         db.query("UNDO")
     assert any(f"1 label by first (#{b})" in note for note in label([b], "y").notes)
     monkeypatch.setenv("PARVEC_USER", "first")
-    assert any("their labels stand" in note for note in db.execute("UNDO").notes)
+    assert any("those labels stand" in note for note in db.execute("UNDO").notes)
     assert db.query("SELECT context_id, name, labelled_by FROM labels").rows() == [
         (b, "y", "second")
     ]
+
+
+def test_a_step_is_undone_and_redone_by_its_id(db, kinds, label):
+    a, b = kinds["boarded"][:2]
+    first, second = (label([line], "x").rows["step"].item() for line in (a, b))
+    assert db.query("FROM steps")["step"].to_list() == [first, second]
+    db.query(f"UNDO STEP {first}")
+    assert db.query("SELECT context_id, name, step FROM labels").rows() == [(b, "x", second)]
+    for statement, reason in {
+        f"UNDO STEP {first}": "undone already",
+        f"REDO STEP {second}": "not undone",
+        "UNDO STEP 99": "no step 99",
+    }.items():
+        with pytest.raises(ParvecError, match=reason):
+            db.query(statement)
+    db.query(f"REDO STEP {first}; UNDO STEP {first}")
+    label([a], "y")
+    with pytest.raises(ParvecError, match="has since changed the same"):
+        db.query(f"REDO STEP {first}")
+
+
+def test_a_step_is_refused_if_what_it_replaces_has_changed(db, kinds, label):
+    a, b = kinds["boarded"][:2]
+    db.query(f'LABEL coach IN #{a} AS "x" GLOSS "g" WAS NULL')
+    for clauses in (
+        f'IN #{a} AS "y" WAS NULL',
+        f'IN #{a}, #{b} AS "y" WAS "x"',
+        'SENSE "x" AS "y" WAS "z"',
+        'SENSE "x" GLOSS "h" WAS "x", NULL',
+    ):
+        with pytest.raises(ParvecError, match="has changed"):
+            db.query(f"LABEL coach {clauses}")
+    assert len(db.query("FROM steps")) == 1
+    db.query(f'LABEL coach IN #{a}, #{b} AS "x" WAS "x", NULL')
+    db.query('LABEL coach SENSE "x" AS "y" GLOSS "h" WAS "x", "g"')
+    assert db.query("SELECT name, gloss FROM labels").rows() == [("y", "h")] * 2
+
+
+def test_confirming_a_sense_names_it_and_moves_no_share(db, label):
+    before = db.query("SENSES coach WITH contexts = 100")
+    lines = db.query("CONTEXTS coach SENSE 2")["context_id"]
+    for some in (lines[:1], lines):
+        label(some, "x")
+        after = db.query("SENSES coach WITH contexts = 100")
+        assert after["name"].to_list() == [None, "x"]
+        assert_frame_equal(after["sense_id", "share", "low"], before["sense_id", "share", "low"])
+
+
+def test_a_split_only_splits_and_numbers_have_no_gaps(db, kinds):
+    def senses():
+        return dict(db.query("CONTEXTS coach SHOW sense_id")["context_id", "sense_id"].rows())
+
+    before, ids = senses(), ", ".join(f"#{line}" for line in kinds["drove"][:3])
+    new = db.query(f'LABEL coach IN {ids} AS "crowded" SPLIT')["sense_id"].item()
+    moves = {(before[line], sense) for line, sense in senses().items() if sense != before[line]}
+    assert moves == {(before[kinds["drove"][0]], new)}
+    db.query("LABEL coach SENSE 1 AS SENSE 2")
+    assert db.query("SENSES coach")["sense", "name"].rows() == [(1, None), (2, "crowded")]
+
+
+def test_a_rename_and_a_rule_leave_a_colleagues_labels(db, kinds, label, monkeypatch):
+    line = kinds["boarded"][0]
+    monkeypatch.setenv("PARVEC_USER", "first")
+    sense_id = label([line], "x").rows["sense_id"].item()
+    monkeypatch.setenv("PARVEC_USER", "second")
+    db.query(
+        """LABEL coaches SENSE "x" AS "y"; LABEL coach WHERE before LIKE '%boarded%' AS "z" """
+    )
+    kept = db.query("SELECT name, sense_id, labelled_by FROM labels WHERE NOT by_rule")
+    assert kept.rows() == [("y", sense_id, "first")]
+    assert db.query("SENSES LEMMA coach")["name"].to_list().count("y") == 1
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_another_cut_loses_no_name_and_no_label(db, kinds, label, k):
+    label(kinds["boarded"][:2], "vehicle", gloss="a bus")
+    label(kinds["fired"][:1], "trainer")
+    labels, before = db.query("FROM labels"), db.query("SENSES coach")
+    named = set(before.drop_nulls("name")["sense_id", "name", "gloss"].rows())
+    viewed = db.query(f"SENSES coach WITH k = {k}")
+    assert_frame_equal(db.query("SENSES coach"), before)
+    db.query(f"SENSES coach AFRESH WITH k = {k}")
+    for after in (viewed, db.query("SENSES coach")):
+        assert len(after) == max(k, 2)
+        assert set(after["sense_id", "name", "gloss"].rows()) >= named
+    assert_frame_equal(db.query("FROM labels"), labels)
+    db.query("UNDO")
+    assert_frame_equal(db.query("SENSES coach"), before)
 
 
 def test_a_mistake_labels_nothing(db, store, kinds):
@@ -219,7 +309,7 @@ def test_a_mistake_labels_nothing(db, store, kinds):
         f'IN #{line} AS " "': "the name is empty",
         f"IN #{line}": "needs AS",
         'AS "x"': "needs IN, SENSE or WHERE",
-        'IN "The coach left" AS "x"': "only a stored line",
+        'IN "The coach left" AS "x"': "ids of stored lines",
         'SENSE 7 AS "x"': "no sense 7",
         'SENSE "y" AS "x"': 'no sense "y"',
         'WHERE year < 0 AS "x"': "no line matches",

@@ -280,21 +280,7 @@ def test_the_engine_is_recorded_and_kept(tiny, ingested):
     with pytest.raises(ParvecError, match='did you mean "onnx-int8"'):
         db.ingest([], engine="onnx-int", retrain=True)
     db.ingest([], engine="onnx-int8", retrain=True)
-    assert not read_manifest(db._folder).of("states")
-
-
-def test_states_are_the_models_own(tiny, ingested):
-    folder = tiny()
-    db = ingested(files={"a.txt": TEXT}, lm=str(folder), engine="onnx-float32", lazy=False)
-    assert db.query("SELECT count(*) FROM _read('states')").item() == len(db.query("FROM contexts"))
-    stored = db.query("SELECT state FROM _read('states') WHERE target = 'london'").item()
-    expected = theirs(folder, passage(engine_of(folder), "We took the coach to London.").pieces)[1]
-    decoded = np.sinh((stored.to_numpy() - 128.0) / 24) / 4
-    mean, spread = np.fromfile(next(db._folder.glob("data/norms-*")), "<f4").reshape(2, -1)
-    assert decoded == pytest.approx((expected[6] - mean) / spread, rel=0.03, abs=0.01)
-    every = np.sinh((np.array(db.query("FROM _read('states')")["state"].to_list()) - 128) / 24) / 4
-    assert abs(every.mean(axis=0)).mean() < 0.3 and 0.7 < every.std(axis=0).mean() < 1.3
-    assert db.check().is_empty()
+    assert read_manifest(db._folder).model.details["engine"] == "onnx-int8"
 
 
 def test_words_share_the_sentences_of_their_samples(tiny, ingested):
@@ -313,8 +299,8 @@ def test_a_cluster_makes_the_same_rows(tiny, ingested, extra, engine):
     with cluster:
         spread = ingested(**options, scheduler=cluster.scheduler_address)
     alone = ingested(**options, workers=1)
-    for sql in ("FROM substitutes ORDER BY ALL", "SELECT state FROM _read('states') ORDER BY ALL"):
-        assert spread.query(sql).equals(alone.query(sql))
+    sql = "FROM substitutes ORDER BY ALL"
+    assert spread.query(sql).equals(alone.query(sql))
 
 
 ALONE = """
@@ -353,5 +339,3 @@ def test_a_typed_sentence_is_placed_as_its_stored_twin(tiny, ingested):
     typed = db.query('SENSES coach IN "We took the coach home." WITH k = 2')
     assert typed["sense"][0] == stored["sense"][0] == line["sense"]
     assert typed["share"].to_list() == pytest.approx(stored["share"].to_list(), abs=0.01)
-    lengths = db.query("SELECT list_dot_product(_state, _state) FROM _states('coach', NULL)")
-    assert lengths.to_series().to_list() == pytest.approx([0.5] * 6, abs=1e-4)

@@ -73,7 +73,7 @@ def test_per_million_is_of_the_documents_that_could_pass(shared_db, where, of_do
         GROUP BY 1 ORDER BY 1"""
     )
     expected = [1e6 * (hits == name).sum() / size for name, size in sizes.rows()]
-    found = shared_db.query(f"CHANGE coach BY president WHERE {where} WITH shuffles = 1")
+    found = shared_db.query(f"CHANGE coach BY president WHERE {where}")
     assert found["per_million"].to_list() == pytest.approx(expected)
 
 

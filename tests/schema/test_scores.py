@@ -6,9 +6,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-import polars as pl
 import pytest
-from scipy.spatial.distance import jensenshannon
 
 from parvec.evaluate import pseudo_words
 from tests.schema.test_equations import SENTENCE, Oracle, cosine
@@ -16,38 +14,8 @@ from tests.schema.test_equations import SENTENCE, Oracle, cosine
 
 @pytest.fixture(scope="module", autouse=True)
 def oracle(shared_db):
-    """Of the store's own sample, before CHANGES draws more lines."""
+    """Of the store's own sample, before questions draw more lines."""
     return Oracle(shared_db)
-
-
-def test_the_score_of_changes_is_the_distance_in_standard_deviations(shared_db):
-    rows = shared_db.query("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 1000")
-    counts = shared_db.query("SELECT word, count FROM words")
-    rows = rows.join(counts, on="word").sort("contexts", "count", "word")
-    distances = rows["distance"].to_numpy()
-    assert len(distances) > 51
-    for place, score in enumerate(rows["score"]):
-        like = distances[max(0, place - 50) : place + 51]
-        assert score == pytest.approx((distances[place] - like.mean()) / like.std())
-
-
-def test_changes_drops_a_words_forms_and_takes_as_many_from_each_side(shared_db):
-    found = shared_db.query("CHANGES BETWEEN (year < 1900) AND (year >= 1900) TOP 1000")
-    rows = shared_db.query(
-        """SELECT year >= 1900 AS later, context_id, word,
-            exp(logprob) / sum(exp(logprob)) OVER (PARTITION BY context_id) AS p,
-            dense_rank() OVER (PARTITION BY later ORDER BY _shuffled(context_id), context_id) AS turn
-        FROM substitutes JOIN contexts USING (context_id, target) JOIN sentences USING (sentence_id)
-        JOIN documents USING (document_id) WHERE target = 'coach' AND word NOT IN ('coach', 'coaches')"""
-    )
-    each = rows.group_by("later").agg(pl.col("turn").max())["turn"].min()
-    sides = rows.filter(pl.col("turn") <= each).pivot(
-        "later", index="word", values="p", aggregate_function="sum"
-    )
-    expected = jensenshannon(*sides.drop("word").fill_null(0).to_numpy().T, 2)
-    assert found.filter(word="coach").select("distance", "contexts").row(0) == pytest.approx(
-        (expected, 2 * each), abs=1e-4
-    )
 
 
 def test_the_members_of_a_pseudo_word_are_one_filler(shared_db, oracle):
@@ -98,9 +66,9 @@ def test_the_defaults_are_those_of_the_manual(shared_db, oracle):
         "sum",
         "cosine",
     ]
-    assert [shown[name] for name in ("nearest", "shuffles", "min_contexts")] == [
+    assert [shown[name] for name in ("nearest", "screen", "min_contexts")] == [
         "100%",
-        "199",
+        "50",
         "20",
     ]
 

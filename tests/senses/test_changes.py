@@ -62,14 +62,14 @@ def test_only_the_word_that_changed_is_flagged(library):
 
 
 def test_one_book_makes_no_change_in_a_bucket(library):
-    rows = library.query("CHANGE sharp BY year >= 1900 WITH k = 2, shuffles = 1")
+    rows = library.query("CHANGE sharp BY year >= 1900 WITH k = 2")
     assert rows["changed"].to_list() == [False, False]
 
 
 def test_names_and_numbers_are_left_out_unless_asked_for(library):
     asked = f"CHANGES {SIDES} WHERE target IN ('joan', '4th', 'two', 'then', 'saw')"
-    assert set(library.query(asked)["word"]) == {"then", "saw"}
-    assert len(library.query(f"{asked} WITH names = true")) == 5
+    assert set(library.query(f"{asked} WITH contexts = 5")["word"]) == {"then", "saw"}
+    assert len(library.query(f"{asked} WITH names = true, contexts = 5")) == 5
 
 
 def test_german_nouns_are_not_names(ingested):
@@ -80,7 +80,9 @@ def test_german_nouns_are_not_names(ingested):
 
 
 def test_the_screen_picks_the_words_for_the_model(library):
-    result = library.execute(f"CHANGES {SIDES} WHERE length(target) > 3 TOP 3 WITH screen = 3")
+    result = library.execute(
+        f"CHANGES {SIDES} WHERE length(target) > 3 TOP 3 WITH screen = 3, contexts = 20"
+    )
     assert result.rows["word"][0] == "cell"
     assert any(note.startswith("comparing the 3 of") for note in result.notes)
 

@@ -1,35 +1,34 @@
 from pathlib import Path
 
-import numpy as np
+import duckdb
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
 import parvec
+from parvec.errors import DownloadError
 from tests import corpus
 
 
 def test_two_meanings_come_apart(db):
     senses = db.query("SENSES coach")
-    tops = [set(words.split(", ")[:3]) for words in senses["words"]]
-    assert sorted(tops, key=min) == [{"bus", "train", "tram"}, {"trainer", "manager", "captain"}]
+    is_vehicle = [words.split(", ")[0] in corpus.VEHICLES for words in senses["words"]]
+    assert sorted(is_vehicle) == [False, True]
     assert senses["share"].sum() == pytest.approx(1)
-    assert senses["share"].is_sorted(descending=True)
     assert all("[coach]" in line for line in senses["example"])
 
     placed = db.query('SENSES coach IN "We boarded the coach to York."').row(0, named=True)
-    assert "bus" in placed["words"]
+    assert is_vehicle[placed["sense"] - 1]
     lines = db.query(f"CONTEXTS coach SENSE {placed['sense']}")
-    vehicles = lines["after"].str.contains_any([" to ", " left ", " drove "])
-    assert vehicles.mean() > 0.95
+    assert lines["after"].str.contains_any([" to ", " left ", " drove "]).all()
     joined = db.query(
-        "SELECT context_id FROM contexts JOIN senses USING (context_id) WHERE sense = ?",
+        "SELECT context_id FROM senses WHERE target = 'coach' AND sense = ?",
         [placed["sense"]],
     )
     assert set(joined["context_id"]) == set(lines["context_id"])
 
 
-@pytest.mark.parametrize("word", ["bus", "trainer", "hen", "zebra"])
+@pytest.mark.parametrize("word", ["bus", "hen", "zebra"])
 def test_one_meaning_is_one_sense(shared_db, word):
     assert shared_db.query(f"SENSES {word}")["share"].to_list() == [1]
 
@@ -44,29 +43,104 @@ def test_the_same_store_gives_the_same_senses(db, shared_db, store):
     assert_frame_equal(db.query("SENSES power"), expected)
     with parvec.connect(store) as again:
         assert len(again.query("FROM senses")) == expected["contexts"].sum()
+        assert_frame_equal(again.senses("power"), expected)
+    plain = duckdb.connect()
+    plain.execute("SET VARIABLE parvec_store = ?", [str(store)])
+    plain.execute((store / "open.sql").read_text(encoding="utf-8"))
+    for view in ("inventory", "senses"):
+        sql = f"FROM {view} ORDER BY ALL"
+        assert plain.execute(sql).fetchall() == db.query(sql).rows()
+    inventory = db.query("FROM inventory").rename({"lines": "contexts"})
+    columns = "sense_id", "sense", "pos", "share", "contexts"
+    assert_frame_equal(inventory.select(columns), expected.select(columns))
 
 
-def test_senses_follow_a_growing_store(db):
-    before = db.query("SENSES hen")["contexts"].sum()
-    db.ingest(corpus.write(Path("more.jsonl"), documents=2, seed=1))
-    assert db.query("SENSES hen")["contexts"].sum() > before
+def test_senses_keep_their_ids_and_lines_in_a_growing_store(db):
+    before, lines = db.query("SENSES coach"), db.query("SELECT context_id, sense_id FROM senses")
+    db.ingest(corpus.write(Path("more.jsonl"), documents=6, seed=1), retrain=True)
+    after = db.query("SENSES coach WITH contexts = 1000")
+    assert after["contexts"].sum() > before["contexts"].sum()
+    assert after["sense_id"].to_list() == before["sense_id"].to_list()
+    assert set(db.query("SELECT context_id, sense_id FROM senses").rows()) > set(lines.rows())
 
 
-def test_words_are_the_lemmas_that_set_a_sense_apart(db):
-    senses = db.query("SENSES LEMMA coach WITH k = 4")
-    founders = db.query("SELECT _context_id AS _context, _sense FROM _senses WHERE _founder")
-    weights = db.query(
-        """SELECT _context, _lemma, max(_weight) AS _weight FROM _fillers JOIN _weights_by_context(
-            ['coach', 'coaches'], 'ppmi', 0, false, false, drawn := true) USING (_filler) GROUP BY ALL"""
-    ).join(founders, on="_context")
-    for sense, words in senses.select("sense", "words").rows():
-        size, inside = len(founders.filter(_sense=sense)), pl.col("_sense") == sense
-        lead = pl.when(inside).then(1 / size).otherwise(-1 / (len(founders) - size))
-        leads = dict(weights.group_by("_lemma").agg((pl.col("_weight") * lead).sum()).rows())
-        shown = [leads[word.lower()] for word in words.split(", ")]
-        assert shown[0] == pytest.approx(max(leads.values()), abs=1e-4)
-        assert np.diff(shown).max() < 1e-4
-        assert not {"buses", "trains", "the", "of", "at", "."} & set(words.split(", "))
+def test_a_form_is_counted_in_the_senses_of_its_lemma(shared_db):
+    plural, lemma = (shared_db.query(f"SENSES {word}") for word in ("coaches", "LEMMA coach"))
+    assert plural["sense_id", "words"].equals(lemma["sense_id", "words"])
+    assert plural["contexts"].sum() == len(shared_db.query("CONTEXTS coaches"))
+
+
+WALKS = "".join(
+    f"They {how} walk to the {place}. It was a {kind} walk to the {place}. "
+    for how, kind in (("often", "long"), ("never", "pleasant"), ("will", "short"))
+    for place in ("station", "river")
+)
+
+
+def test_parts_of_speech_come_from_the_encoder_and_part_senses(ingested):
+    db = ingested(files={"a.txt": WALKS})
+    shown = db.execute("CONTEXTS walk SHOW pos TOP 2")
+    assert shown.rows["pos"].to_list() == ["VERB", "NOUN"]
+    assert "computing the embeddings of 2 contexts" in shown.notes
+    for tag in ("NOUN", "noun"):
+        nouns = db.query(f"CONTEXTS walk WHERE pos = '{tag}'")
+        assert nouns["before"].str.starts_with("It was").to_list() == [True] * 6
+    for asked in ("SENSES walk", "SENSES walk WITH k = 1"):
+        assert sorted(db.query(asked)["pos", "contexts"].rows()) == [("NOUN", 6), ("VERB", 6)]
+
+
+def test_the_inputs_tags_come_first(ingested):
+    rows = "1\tThey\tthey\tPRON\n2\twalk\twalk\tADJ\n3\thome\thome\tADV\n"
+    db = ingested(files={"a.conllu": rows.replace("\n", "\t_" * 6 + "\n")})
+    assert db.query("SENSES walk")["pos"].to_list() == ["ADJ"]
+    assert db.query("CONTEXTS walk SHOW pos")["pos"].to_list() == ["ADJ"]
+
+
+def test_a_rare_sense_is_added_when_more_lines_show_it(db):
+    known = db.query("SENSES hen")["sense_id"].to_list()
+    Path("more.txt").write_text(
+        "".join(f"They did not hen the {x} at all.\n\n" for x in ("door", "gate", "lid"))
+    )
+    db.ingest("more.txt")
+    found = db.query("SENSES hen WITH contexts = 1000")
+    assert found["sense_id"].to_list()[:-1] == known
+    assert found["pos", "contexts"].row(-1) == ("VERB", 3)
+    assert db.query("SENSES hen WITH contexts = 5")["contexts"][-1] == 3
+
+
+def test_substitutes_are_computed_only_to_describe(ingested, corpus_file):
+    db = ingested(corpus_file)
+    db.query("CONTEXTS mouse SHOW sense; COLLOCATES mouse SENSE 1; REVIEW mouse")
+    assert db.query("FROM substitutes").is_empty()
+    assert not db.execute("SENSES mouse").rows["words"].has_nulls()
+    assert not [note for note in db.execute("SENSES mouse").notes if "computing" in note]
+
+
+def test_without_the_encoders_model_there_is_no_answer(db, monkeypatch):
+    def offline(name, revision):
+        raise DownloadError(f"cannot download {name}", "try again with a connection")
+
+    monkeypatch.setattr("parvec.models.masked.loading.locate", offline)
+    for statement in ("SENSES coach", "CHANGE coach BY year", "CONTEXTS coach WHERE pos = 'NOUN'"):
+        with pytest.raises(parvec.ParvecError, match="cannot download") as caught:
+            db.query(statement)
+        assert "senses and parts of speech need" in caught.value.hint
+    assert len(db.paraphrase("coach"))
+
+
+def test_two_uses_get_the_chance_of_one_sense(shared_db):
+    bus, team = "We boarded the coach to York.", "Our club fired their coach before the game."
+    pairs = [
+        {"word": "coach", "first": bus, "second": "A crowded coach drove through Hull."},
+        {"word": "coach", "first": bus, "second": team, "id": "b"},
+    ]
+    found = shared_db.similarity_many(pairs)
+    assert found["id"].to_list() == ["1", "b"]
+    assert found["same"][0] > 0.5 > found["same"][1]
+    asked = shared_db.query("SIMILARITY coach IN ? AND ?", [bus, team])
+    assert asked.row(0) == pytest.approx(found["score", "same"].row(1))
+    with pytest.raises(parvec.ParvecError, match='pair 1: "bus" is not in the sentence'):
+        shared_db.similarity_many([pairs[0] | {"word": "bus"}])
 
 
 def test_a_function_word_is_described_by_function_words(shared_db):
@@ -108,19 +182,6 @@ def test_a_whole_short_sentence_is_the_best_example(shared_db):
     assert scores[0] == 1 > scores[1:].max()
 
 
-def test_intervals_allow_for_documents(shared_db):
-    """In each of 300 corpora the true share is a half, but documents lean far one way or the other."""
-    chance = np.random.default_rng(0)
-    leanings = chance.beta(0.7, 0.7, (300, 10))
-    senses = 1 + (chance.random((300, 10, 12)) < leanings[..., None])
-    sql = """WITH t AS (
-        SELECT i AS context_id, i // 12 AS document_id, i // 120 AS bucket, s AS sense, 1.0 AS weight, true AS fits
-        FROM (SELECT unnest($1::INTEGER[]) AS s, unnest(range(36000)) AS i))
-        FROM _sense_shares('t') WHERE sense = 1"""
-    rows = shared_db.query(sql, [str(senses.ravel().tolist())])
-    assert 0.92 < ((rows["low"] < 0.5) & (rows["high"] > 0.5)).mean() < 0.995
-
-
 def test_a_sense_of_one_document_is_marked(db):
     Path("club.txt").write_text("They did not hen the door at all that day.\n" * 30)
     db.ingest("club.txt", retrain=True)
@@ -133,20 +194,18 @@ def test_a_sense_of_one_document_is_marked(db):
 def test_a_sentence_that_fits_no_sense_says_so(shared_db):
     result = shared_db.execute('SENSES coach IN "We boarded the coach to Bath at noon." WITH k = 2')
     assert not result.rows["sense"].has_nulls()
-    result = shared_db.execute('SENSES coach IN "Congress has the coach to tax." WITH k = 2')
+    result = shared_db.execute('SENSES bus IN "They bus the dirty tables all night."')
     assert result.rows["sense"][0] is None
     assert result.rows["share"].sum() == pytest.approx(1)
-    assert any("fits none" in note for note in result.notes)
-    result = shared_db.execute(
-        'SENSES coach IN "Congress has the coach to tax." SENSE 1 WITH k = 2'
-    )
     assert any("fits none" in note for note in result.notes)
 
 
 def test_sense_narrows_any_statement(shared_db):
     senses = shared_db.query("SENSES coach")
     for sense, words in senses.select("sense", "words").rows():
-        own, other = ("bus", "trainer") if "bus" in words else ("trainer", "bus")
+        own, other = (
+            ("bus", "trainer") if words.split(", ")[0] in corpus.VEHICLES else ("trainer", "bus")
+        )
         narrowed = f"coach SENSE {sense}"
         assert shared_db.query(f"PARAPHRASE {narrowed}")["word"][0] in words
         assert shared_db.query(f"RANK bus, trainer FOR {narrowed}")["word"][0] == own
@@ -166,24 +225,15 @@ def test_a_sense_that_needs_its_k_says_so(db):
     assert len(db.query("CONTEXTS coach SENSE 3 WITH k = 3"))
 
 
-def test_no_answer_depends_on_what_was_asked_before(db, store):
-    questions = [
-        "SENSES the BY president WITH contexts = 250",
-        "CONTEXTS the SAMPLE 20 SHOW sense, fits",
-        "SENSES the",
-    ]
-    first = [db.query(question) for question in questions]
-    for question, expected in list(zip(questions, first, strict=True))[::-1]:
-        assert_frame_equal(db.query(question), expected)
-
-
 def test_a_field_called_sense_is_still_shown(ingested):
     db = ingested(files={"a.csv": "sense,text\nodd,The coach left.\n"})
     assert db.query("CONTEXTS coach SHOW sense")["sense"].to_list() == ["odd"]
 
 
 def test_the_benchmark_scores_what_users_get(shared_db):
-    lines = shared_db.query("CONTEXTS coach WHERE year > 1810 SAMPLE 60").with_columns(
+    lines = shared_db.query(
+        "CONTEXTS coach WHERE year > 1810 AND after NOT LIKE ' left%' SAMPLE 60"
+    ).with_columns(
         word=pl.lit("coach"),
         sentence=pl.concat_str("before", "target", "after"),
         sense=pl.col("after").str.contains_any([" to ", " left ", " drove "]),

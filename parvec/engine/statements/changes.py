@@ -60,7 +60,8 @@ def changes(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
         "SELECT word, _as_written(word) AS written FROM (SELECT unnest(CAST(:words AS TEXT[])) AS word)",
         words=rows["word"].to_list(),
     )
-    plan = Plan.of(rows.join(operations.frame(written), "word", maintain_order="left"), ranker)
+    rows = rows.join(operations.frame(written), "word", maintain_order="left")
+    plan = Plan.of(rows.select(pl.exclude("shares"), "shares"), ranker)
     return plan.ignoring("screen", "names") if listed else plan
 
 
