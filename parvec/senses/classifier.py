@@ -122,7 +122,8 @@ class Classifier:
         return sense_id
 
     def _groups(self, groups: list[tuple[str, list[int]]]) -> list[tuple[str, Occurrences]]:
-        found = ((self._standing(sense), self._known.among(lines)) for sense, lines in groups)
+        kept = (group for group in groups if self._history.has(group[0]))
+        found = ((self._standing(sense), self._known.among(lines)) for sense, lines in kept)
         return [(sense, examples) for sense, examples in found if len(examples.ids)]
 
     def _targets(self) -> Array:

@@ -58,9 +58,8 @@ def additions(history: History, classifier: Classifier, seen: Occurrences) -> li
     """The rare senses that some occurrences show, beyond those of the inventory."""
     unfit = seen.take(~classifier.assign(seen).fits)
     new_tags = ({"NOUN", "VERB"} & set(unfit.tags)) - set(classifier.tags)
-    known = {sense.id for sense in history.senses}
     found = (
         Addition(history.headword, new_sense_id(history.headword, lines), lines)
         for lines in (ids.tolist() for ids in rare_senses(unfit, new_tags))
     )
-    return [each for each in found if history.standing(each.sense_id) not in known]
+    return [each for each in found if not history.has(each.sense_id)]

@@ -91,6 +91,10 @@ class History:
     def sense(self, sense_id: str) -> Sense:
         return self._senses[self.standing(sense_id)]
 
+    def has(self, sense_id: str) -> bool:
+        """A sense goes with the last of its labels, unless it was found in the corpus."""
+        return any(sense.id == self.standing(sense_id) for sense in self.senses)
+
     def standing(self, sense_id: str) -> str:
         """The sense itself, or the one into which it has been merged."""
         for _ in self._merged:
@@ -135,7 +139,8 @@ class History:
 
     def _thinned(self, entry: Labels) -> Labels:
         lines = rule_sample(entry.lines) if entry.by_rule else entry.lines
-        return replace(entry, lines=[n for n in lines if entry.sense_id and n in self.labels])
+        is_kept = entry.sense_id is not None and self.has(entry.sense_id)
+        return replace(entry, lines=[line for line in lines if is_kept and line in self.labels])
 
     def training_lines(self) -> list[int]:
         """Those whose embeddings the classifier needs."""
