@@ -59,7 +59,7 @@ def test_a_word_is_found_from_the_keyboard_and_its_numbers_lead_to_lines(site, v
     assert page.url == f"{site.root}word?q=coach"
     expect(page.locator(".made-by code").first).to_contain_text("ENTRY coach")
     first = page.locator(".sense").first
-    own = set(ids(asked, f"CONTEXTS coach SENSE {senses[0]['sense']}"))
+    own = set(in_order := ids(asked, f"CONTEXTS coach SENSE {senses[0]['sense']}"))
     links = [first.locator(part).first for part in ("aside p a", ".body p a", "a:has(.pair)")]
     links.insert(1, page.locator(".chart a").first)
     whole, period, fitting, near = (link.get_attribute("href") for link in links)
@@ -69,7 +69,7 @@ def test_a_word_is_found_from_the_keyboard_and_its_numbers_lead_to_lines(site, v
     expect(page.locator(".facts")).to_contain_text("corpus.jsonl")
 
     page.goto(whole)
-    assert set(ids_shown(page)) == own and len(own) == senses[0]["contexts"]
+    assert ids_shown(page) == in_order[:50] and len(own) == senses[0]["contexts"]
     page.goto(period)
     years = dict(parse_qsl(period))
     between = f"year BETWEEN {years['year.from']} AND {years['year.to']}"
