@@ -1,9 +1,11 @@
-"""Keeps users' text from steering a terminal, or breaking an SVG."""
+"""Keeps users' text from steering a terminal, breaking an SVG, or running in a spreadsheet."""
 
 import re
 
 # Controls, the marks that turn the direction of the text around, and what XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# What a spreadsheet would run: a sign and then more than signs, unless it is all a number.
+FORMULA = r"^\s*[=+\-@][=+\-@ ]*[^=+\-@ ]"
 
 
 def visible(text: str, keep: str = "") -> str:
@@ -20,3 +22,8 @@ def width_of(text: str) -> int:
     from wcwidth import wcswidth
 
     return max(wcswidth(text), 0)
+
+
+def as_typed(cell: str) -> str:
+    """The text of a cell, less the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and re.match(FORMULA, cell[1:]) else cell

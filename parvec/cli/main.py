@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from parvec import __version__
-from parvec.cli import asking, building, demo, ingesting, serving
+from parvec.cli import asking, building, demo, dictionaries, ingesting, serving
 from parvec.errors import ParvecError, UsageError
 from parvec.repl.terminal import Stopped, draw_error, reporting, say
 
@@ -22,6 +22,8 @@ _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         *ingesting.COMMANDS,
         building.import_vectors,
         building.label,
+        dictionaries.dictionary,
+        dictionaries.senses,
         building.train,
         building.compact,
         demo.demo,

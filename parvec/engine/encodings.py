@@ -1,6 +1,8 @@
 """Sees to it that the lines of a question have their embeddings and parts of speech."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,13 +11,16 @@ from parvec.errors import ParvecError
 from parvec.ingest.sampling import with_text
 from parvec.jobs import Jobs
 from parvec.models.arrays import Array
+from parvec.models.encoder import model
 from parvec.models.encoder.model import Encoder, adapter_of, load_encoder
 from parvec.models.masked.adapter import DIMENSIONS, TAGS
 from parvec.progress import Progress, counted, log
 from parvec.schema.scripts import TEXT
+from parvec.senses.history import History
 from parvec.senses.occurrences import Occurrences, unit
 from parvec.store.database import Database
 from parvec.store.files import write_table
+from parvec.store.manifest import Manifest
 from parvec.text.slots import Place
 
 _SENTENCES_PER_FILE = 2_000
@@ -32,17 +37,21 @@ _LINES = """SELECT o._target AS target, o._context AS context_id, _sentence AS s
 class Encodings:
     def __init__(self, database: Database, device: str | None) -> None:
         self._database, self._device = database, device
+        self._of_texts: dict[tuple[str, Place], Array] = {}
 
     @property
     def identity(self) -> str:
         """Embeddings can be compared only while this stays the same."""
         return adapter_of(self._database.manifest).identity
 
+    def drop_outdated(self) -> None:
+        while stale := [f for f in self._database.files("encodings") if f.part != self.identity]:
+            self._database.save([], replacing=stale)
+
     def of(self, targets: list[str], ids: Sequence[int]) -> Occurrences:
         """Of those of the targets' lines that have these ids, in the order of the corpus."""
         database = self._database
-        while stale := [f for f in database.files("encodings") if f.part != self.identity]:
-            database.save([], replacing=stale)
+        self.drop_outdated()
         while True:
             database.load(*TEXT)
             lines = database.frame(_LINES, [targets, str(list(ids))])
@@ -57,11 +66,25 @@ class Encodings:
             lines["target"].to_numpy(),
         )
 
+    def of_texts(self, history: History) -> Occurrences:
+        """Of a dictionary's glosses and examples, with the parts of speech of their senses."""
+        texts, known, identity = history.texts, self._of_texts, self.identity
+        places = dict.fromkeys(text.place for text in texts.values())
+        if new := [place for place in places if (identity, place) not in known]:
+            found = self.of_new(new).embeddings
+            known |= {(identity, place): own for place, own in zip(new, found, strict=True)}
+        return Occurrences(
+            np.array(list(texts), np.int64),
+            np.array([known[identity, t.place] for t in texts.values()]).reshape(-1, DIMENSIONS),
+            np.array([history.sense(text.sense_id).tag for text in texts.values()], object),
+            np.full(len(texts), history.headword, object),
+        )
+
     def of_new(self, places: Sequence[Place]) -> Occurrences:
         """Of sentences that are not in the store. Their ids are negative."""
         turns = np.argsort([len(place.text) for place in places], kind="stable")
         with Progress("Computing embeddings", len(places)) as progress:
-            found = pl.concat(self._encoded([[places[turn]] for turn in turns], progress))
+            found = pl.concat(self._encoded([[places[turn]] for turn in turns], progress, Jobs()))
         found = found[np.argsort(turns)]
         return Occurrences(
             -1 - np.arange(len(places)),
@@ -85,13 +108,18 @@ class Encodings:
             f", in {counted(sentences, 'sentence')}; each core takes up to a minute for a thousand, "
             "and what is done is kept if you stop it" * (sentences > _WORTH_A_WARNING),
         )
-        turn = pl.col("sentence_id").rle_id() // _SENTENCES_PER_FILE
         with Progress("Computing embeddings", len(due)) as progress:
-            for _, group in due.sort("sentence_id").group_by(turn, maintain_order=True):
-                if not self._compute_file(with_text(self._database, group), progress):
-                    return
+            self.compute(due, progress, Jobs())
 
-    def _compute_file(self, lines: pl.DataFrame, progress: Progress) -> bool:
+    def compute(self, due: pl.DataFrame, progress: Progress, jobs: Jobs) -> bool:
+        """Saves those of some lines. Returns False if it stopped since another writer committed."""
+        turn = pl.col("sentence_id").rle_id() // _SENTENCES_PER_FILE
+        return all(
+            self._compute_file(with_text(self._database, group), progress, jobs)
+            for _, group in due.sort("sentence_id").group_by(turn, maintain_order=True)
+        )
+
+    def _compute_file(self, lines: pl.DataFrame, progress: Progress, jobs: Jobs) -> bool:
         lines = lines.sort(pl.col("text").str.len_bytes(), "sentence_id", "context_id")
         sentences: dict[int, list[Place]] = {}
         for sentence, *place in lines.select(
@@ -100,7 +128,7 @@ class Encodings:
             sentences.setdefault(sentence, []).append(Place(*place))
         found: list[pl.DataFrame] = []
         try:
-            for part in self._encoded(list(sentences.values()), progress):
+            for part in self._encoded(list(sentences.values()), progress, jobs):
                 found.append(part)
         except KeyboardInterrupt:
             if found:
@@ -113,20 +141,30 @@ class Encodings:
         file = write_table(self._database.scratch, "encodings", [rows], self.identity)
         return self._database.save([file])
 
-    def _encoded(self, sentences: list[list[Place]], progress: Progress) -> Iterator[pl.DataFrame]:
+    def _encoded(
+        self, sentences: list[list[Place]], progress: Progress, jobs: Jobs
+    ) -> Iterator[pl.DataFrame]:
         """The `pos` and `embedding` of each sentence's places, in order."""
-        encoder = self._encoder()
+        if jobs.cluster:
+            encode = partial(_encode, replace(self._database.manifest, files=[]), self._device)
+        else:
+            encode = partial(self._encoder().encode)
         size = _SENTENCES_AT_ONCE if self._device in (None, "cpu") else _SENTENCES_ON_A_GPU
         parts = (
             [place for places in sentences[start : start + size] for place in places]
             for start in range(0, len(sentences), size)
         )
-        for embeddings, tags in Jobs().map(encoder.encode, parts):
+        for embeddings, tags in jobs.spread(encode, parts):
             yield pl.DataFrame({"pos": tags, "embedding": embeddings})
             progress.advance(len(tags))
 
     def _encoder(self) -> Encoder:
         return load_encoder(self._database.manifest, self._device)
+
+
+def _encode(manifest: Manifest, device: str | None, places: list[Place]) -> model.Encodings:
+    """On a worker of a cluster, which loads the encoder once."""
+    return load_encoder(manifest, device).encode(places)
 
 
 def _unpacked(embeddings: Array) -> Array:

@@ -1,5 +1,6 @@
 """Finds the forms, and the lemma, that a typed word stands for."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from parvec.engine.lemmas import Lemma, find_lemma
@@ -8,9 +9,12 @@ from parvec.engine.model_calls import ModelCalls
 from parvec.query.question import Headword
 from parvec.schema.scripts import TEXT
 from parvec.store.database import Database
+from parvec.text.lemmas import CAPITAL_NOUNS
 
 _USUAL_LEMMA = """SELECT _lemma FROM _occurrences(?) WHERE _lemma NOT NULL
     GROUP BY _lemma ORDER BY count(*) DESC, _lemma LIMIT 1"""
+_LEMMAS = "SELECT DISTINCT unnest(_lemmas) FROM _words WHERE _count > 0"
+_FORMS = "SELECT _word FROM _words WHERE _count > 0"
 
 
 class Headwords:
@@ -39,6 +43,27 @@ class Headwords:
         if " " in headword:
             return Headword(headword, [headword])
         return replace(self.of_lemma(headword, headword), name=headword)
+
+    def name_for(self, word: str, typed: str) -> str:
+        """The headword under which a word's senses are kept. It is quick for a whole dictionary."""
+        tokenizer = self._calls.reader.tokenizer
+        if " " in word or (word in self._all(_LEMMAS) and tokenizer.language not in CAPITAL_NOUNS):
+            return word
+        is_known = self.occurring([word, tokenizer.lemma(typed)])
+        return self.lemma(word, typed).name if is_known else tokenizer.lemma(typed)
+
+    def occurring(self, headwords: Iterable[str]) -> list[str]:
+        """Those that the corpus has some form of."""
+        headwords = list(headwords)
+        lemmas, forms, phrases = self._all(_LEMMAS), self._all(_FORMS), set()
+        if wanted := [headword for headword in headwords if " " in headword]:
+            sql = "SELECT DISTINCT _target FROM _occurrences(?)"
+            phrases = {phrase for (phrase,) in self._database.rows(sql, [wanted])}
+        return [each for each in headwords if each in lemmas or each in forms or each in phrases]
+
+    def _all(self, sql: str) -> set[str]:
+        self._database.load(*TEXT)
+        return self._memo.of_text(sql, lambda: {word for (word,) in self._database.rows(sql)})
 
     def owner(self, headword: Headword) -> Headword:
         """The lemma whose inventory has the senses of a form. A lemma or a phrase has its own."""

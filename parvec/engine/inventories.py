@@ -4,7 +4,7 @@ import hashlib
 import json
 import unicodedata
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,22 +13,27 @@ from typing import Any
 import polars as pl
 
 from parvec.engine.encodings import Encodings
+from parvec.engine.headwords import Headwords
 from parvec.engine.ledger import Ledger
 from parvec.engine.populations import Populations
 from parvec.errors import ParvecError
+from parvec.progress import Progress
 from parvec.query.question import Headword
-from parvec.schema.steps import Addition, Cut, Entry, entry_from_json, entry_to_json
+from parvec.schema.steps import Addition, Cut, Definition, Entry, entry_from_json, entry_to_json
 from parvec.schema.tables import SCHEMAS, TEXT_TABLES
 from parvec.senses.classifier import Classifier
 from parvec.senses.cutting import additions, new_cut
 from parvec.senses.history import History
 from parvec.senses.occurrences import Occurrences
+from parvec.senses.placing import placed_additions, placed_cut
 from parvec.store.database import Database
 from parvec.store.files import read_frame, write_table
 from parvec.store.manifest import File
 
 _FILES = 32  # of each table. A headword's rows are in one, which is written again when they change.
 _TABLES = ("inventory", "assignments")
+_UNPLACED = "unplaced "  # starts the basis of a dictionary's senses, until they are looked for
+_LINES_A_COMMIT = 50_000
 
 
 @dataclass(frozen=True)
@@ -66,43 +71,121 @@ class Inventory:
 
 class Inventories:
     def __init__(
-        self, database: Database, ledger: Ledger, encodings: Encodings, populations: Populations
+        self,
+        database: Database,
+        ledger: Ledger,
+        encodings: Encodings,
+        populations: Populations,
+        headwords: Headwords,
     ) -> None:
         self._database, self._ledger = database, ledger
         self._encodings, self._populations = encodings, populations
+        self._headwords = headwords
 
     def of(
         self, lemma: Headword, k: int = 0, lines: Collection[int] = (), may_grow: bool = True
     ) -> Inventory:
         """With these lines assigned. If it `may_grow`, new ones that fit no sense can add a rare one."""
         while True:
-            recorded = self._ledger.history(lemma.name)
-            senses, assigned = (self._stored(table, lemma.name, k) for table in _TABLES)
-            unrecorded = _still_unrecorded(senses, recorded, k)
-            is_whole = set(assigned["context_id"]).issuperset(lines)
-            if is_whole and len(senses) and senses["basis"][0] == self._basis(recorded):
-                return Inventory(lemma, k, recorded.then(*unrecorded), unrecorded, senses, assigned)
-            may_grow = may_grow and not is_whole
-            # The many lines of a rule get no embeddings, unless a question wants them.
-            embedded = assigned.drop_nulls("typicality")["context_id"]
-            found = self._fitted(lemma, k, recorded, unrecorded, {*embedded, *lines}, may_grow)
-            if self._save(found):
+            found, is_new = self._updated(lemma, k, lines, may_grow)
+            if not is_new or self._save([found]):
                 return found
+
+    def of_every_line(self, lemmas: Sequence[Headword], progress: Progress) -> None:
+        """Many headwords share a commit. The senses are those that a sample gives."""
+        due = sorted(lemmas, key=lambda lemma: _part(lemma.name))
+        while due:
+            new, done, size = [], 0, 0
+            for lemma in due:
+                lines = self._populations.of_headword(lemma)["context_id"].to_list()
+                found, is_new = self._updated(lemma, 0, lines, may_grow=False)
+                new += [found] * is_new
+                done, size = done + 1, size + len(lines)
+                progress.advance()
+                if size > _LINES_A_COMMIT or done == _FILES:
+                    break
+            if not new or self._save(new):
+                del due[:done]
+            else:
+                progress.advance(-done)
+
+    def _updated(
+        self, lemma: Headword, k: int, lines: Collection[int], may_grow: bool
+    ) -> tuple[Inventory, bool]:
+        """And whether it has yet to be saved."""
+        recorded = self._ledger.history(lemma.name)
+        senses, assigned = (self._stored(table, lemma.name, k) for table in _TABLES)
+        unrecorded = _still_unrecorded(senses, recorded, k)
+        is_whole = set(assigned["context_id"]).issuperset(lines)
+        if is_whole and len(senses) and senses["basis"][0] == self._basis(recorded):
+            history = recorded.then(*unrecorded)
+            return Inventory(lemma, k, history, unrecorded, senses, assigned), False
+        # The many lines of a rule get no embeddings, unless a question wants them.
+        wanted = {*assigned.drop_nulls("typicality")["context_id"], *lines}
+        return self._fitted(lemma, k, recorded, unrecorded, wanted, may_grow and not is_whole), True
 
     def classifier(self, inventory: Inventory) -> Classifier:
         history = inventory.history
         known = self._encodings.of(inventory.lemma.targets, history.training_lines())
-        return Classifier(history, known)
+        return self._classifier(history, known)
 
-    def is_stored(self, headword: str) -> bool:
-        return len(self._stored("inventory", headword, 0)) > 0
+    def by_texts_alone(self, headword: str) -> tuple[History, Classifier]:
+        """For a dictionary's headword of which the corpus has no line."""
+        history = self._ledger.history(headword).then(Cut(headword, []))
+        return history, Classifier(history, self._encodings.of_texts(history))
+
+    def _classifier(self, history: History, seen: Occurrences) -> Classifier:
+        known = seen.among(history.training_lines())
+        return Classifier(history, known.joined(self._encodings.of_texts(history)))
+
+    def unrecorded(self, headwords: Collection[str]) -> dict[str, list[Entry]]:
+        """The senses that parvec has found, for those of the headwords that are stored."""
+        rows = self._rows_in("inventory", self._database.files("inventory"))
+        first = rows.filter(pl.col("unrecorded").is_not_null(), k=0).partition_by("headword")
+        return {
+            name: _still_unrecorded(senses, self._ledger.history(name), 0)
+            for senses in first
+            if (name := senses["headword"][0]) in headwords
+        }
+
+    def list_unplaced(self) -> None:
+        """Gives rows to the senses of dictionaries that have not been looked for in the corpus.
+
+        That would take days for a large one. Their shares are NULL, or 0 if the word has no line.
+        """
+        while True:
+            old = self._database.files("inventory")
+            rows = self._rows_in("inventory", old)
+            is_unplaced = pl.col("basis").str.starts_with(_UNPLACED)
+            placed = set(rows.filter(~is_unplaced, k=0)["headword"])
+            histories = (self._ledger.history(h) for h in self._ledger.headwords if h not in placed)
+            defined = {history.headword: history for history in histories if history.definitions}
+            occurring = set(self._headwords.occurring(defined)) if defined else set()
+            listed = pl.DataFrame(
+                [
+                    {"headword": name, "k": 0, "sense_id": sense.id, "sense": number, "lines": 0}
+                    | {"share": None if name in occurring else 0, "steps": steps}
+                    | {"basis": _UNPLACED + steps, **vars(sense)}
+                    for name, history in sorted(defined.items())
+                    for steps in [_digest(history.events)]
+                    for number, sense in enumerate(history.senses, 1)
+                ],
+                rows.schema,
+            )
+            if listed.equals(rows.filter(is_unplaced).sort("headword", "sense")):
+                return
+            rows = pl.concat([rows.filter(~is_unplaced), listed])
+            if self._database.save(self._written("inventory", rows), replacing=old):
+                return
 
     def outdated(self) -> list[tuple[str, int]]:
         """Each headword and k whose stored rows do not yet follow from its latest steps."""
+        self.list_unplaced()
         self._database.load()
         rows = self._database.rows("SELECT DISTINCT _headword, _k, _steps FROM _inventory")
         stored = {(headword, k): steps for headword, k, steps in rows}
-        wanted = dict.fromkeys((headword, 0) for headword in self._ledger.headwords) | stored
+        edited = (name for name in self._ledger.headwords if self._ledger.history(name).events)
+        wanted = dict.fromkeys((headword, 0) for headword in edited) | stored
         return [
             (headword, k)
             for (headword, k), steps in wanted.items()
@@ -124,14 +207,20 @@ class Inventories:
             raise ParvecError(f'"{lemma.name}" has no lines')
         history = recorded.then(*unrecorded)
         seen = self._encodings.of(lemma.targets, [*sample, *history.training_lines(), *lines])
+        growing = seen if may_grow else None
         if not (unrecorded if k else history.is_cut):
-            unrecorded, may_grow = [new_cut(history, seen.among(sample), k)], True
+            unrecorded = [self._cut(history, seen, sample, k)]
             history = recorded.then(*unrecorded)
-        classifier = Classifier(history, seen.among(history.training_lines()))
-        if may_grow and not k and (rare := additions(history, classifier, seen)):
+            growing = growing or seen.among(sample)
+        classifier = self._classifier(history, seen)
+        if growing and not k and (rare := additions(history, classifier, growing)):
+            if history.texts:
+                rare = placed_additions(
+                    history, rare, seen.joined(self._encodings.of_texts(history))
+                )
             unrecorded = [*unrecorded, *rare]
             history = recorded.then(*unrecorded)
-            classifier = Classifier(history, seen.among(history.training_lines()))
+            classifier = self._classifier(history, seen)
         assigned = _assignments(history, classifier, seen, population)
         found = {
             "after": _digest(_foundations(recorded, k)),
@@ -148,6 +237,12 @@ class Inventories:
         )
         return Inventory(lemma, k, history, unrecorded, senses, assigned)
 
+    def _cut(self, history: History, seen: Occurrences, sample: list[int], k: int) -> Cut:
+        if k or not history.texts:
+            return new_cut(history, seen.among(sample), k)
+        known = seen.joined(self._encodings.of_texts(history))
+        return placed_cut(history, seen.among(sample), known)
+
     def _basis(self, recorded: History) -> str:
         """Differs whenever the stored rows would."""
         text = [file.name for file in self._database.manifest.of(*TEXT_TABLES)]
@@ -163,17 +258,27 @@ class Inventories:
     def _stored(self, table: str, headword: str, k: int) -> pl.DataFrame:
         return self._rows_in(table, self._files(table, headword)).filter(headword=headword, k=k)
 
-    def _save(self, inventory: Inventory) -> bool:
-        headword, old, new = inventory.lemma.name, [], []
-        is_other = (pl.col("headword") != headword) | (pl.col("k") != inventory.k)
-        for table, own in zip(_TABLES, (inventory.senses, inventory.lines), strict=True):
-            old += (files := self._files(table, headword))
-            rows = pl.concat([self._rows_in(table, files).filter(is_other), own])
-            rows = rows.sort("headword", "k", maintain_order=True)
-            new.append(
-                write_table(self._database.scratch, table, [rows.to_arrow()], _part(headword))
-            )
+    def _save(self, inventories: Sequence[Inventory]) -> bool:
+        """They are all of one `k`."""
+        headwords = [inventory.lemma.name for inventory in inventories]
+        is_other = ~pl.col("headword").is_in(headwords) | (pl.col("k") != inventories[0].k)
+        own = [each.senses for each in inventories], [each.lines for each in inventories]
+        parts, old, new = set(map(_part, headwords)), [], []
+        for table, rows in zip(_TABLES, own, strict=True):
+            old += (files := [file for file in self._database.files(table) if file.part in parts])
+            kept = self._rows_in(table, files).filter(is_other)
+            new += self._written(table, pl.concat([kept, *rows]))
         return self._database.save(new, replacing=old)
+
+    def _written(self, table: str, rows: pl.DataFrame) -> list[File]:
+        if rows.is_empty():
+            return []
+        parts = {headword: _part(headword) for headword in rows["headword"].unique()}
+        rows = rows.sort("headword", "k", maintain_order=True)
+        return [
+            write_table(self._database.scratch, table, [own.to_arrow()], part)
+            for (part,), own in rows.group_by(part=pl.col("headword").replace_strict(parts))
+        ]
 
 
 @lru_cache(maxsize=4)
@@ -199,11 +304,11 @@ def _digest(facts: Any) -> str:
 def _foundations(recorded: History, k: int) -> list[Entry]:
     """What the unrecorded senses rest on. A cut into `k` is matched to the names, so on those too."""
     entries = (entry for event in recorded.events for entry in event.entries)
-    return [entry for entry in entries if k or isinstance(entry, Cut | Addition)]
+    return [entry for entry in entries if k or isinstance(entry, Cut | Addition | Definition)]
 
 
 def _still_unrecorded(senses: pl.DataFrame, recorded: History, k: int) -> list[Entry]:
-    if senses.is_empty():
+    if senses.is_empty() or senses["unrecorded"][0] is None:
         return []
     found = json.loads(senses["unrecorded"][0])
     if found["after"] != _digest(_foundations(recorded, k)):
@@ -255,10 +360,10 @@ def _senses(
 ) -> pl.DataFrame:
     senses = pl.DataFrame(
         [
-            (s.id, tag, s.name, s.gloss)
+            (s.id, s.pos or tag, s.name, s.gloss, s.excluded)
             for s, tag in zip(history.senses, classifier.tags, strict=True)
         ],
-        dict.fromkeys(("sense_id", "pos", "name", "gloss"), pl.String),
+        dict.fromkeys(("sense_id", "pos", "name", "gloss"), pl.String) | {"excluded": pl.Boolean},
         orient="row",
     ).with_row_index("sense", 1)
     counted = counted_lines(population.join(assigned, "context_id"), history)

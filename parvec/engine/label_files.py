@@ -11,8 +11,8 @@ from parvec.engine.drafts import Draft, clean_name, clean_text
 from parvec.engine.engine import Engine
 from parvec.engine.ledger import Overtaken
 from parvec.errors import ParvecError
+from parvec.escapes import as_typed
 from parvec.interchange.label_tables import LabelRow, read_label_rows
-from parvec.output.formats import as_typed
 from parvec.output.rows import Rows
 from parvec.progress import counted, log, some_of, without_notes
 from parvec.query.question import Headword

@@ -29,7 +29,9 @@ class Operations:
         self.ledger = Ledger(
             database, lambda form: self.headwords.owner(Headword(form, [form])).name
         )
-        self.inventories = Inventories(database, self.ledger, self.encodings, self.populations)
+        self.inventories = Inventories(
+            database, self.ledger, self.encodings, self.populations, self.headwords
+        )
         self.descriptions = Descriptions(database, self.memo, self.stock)
         self.sense_samples = SenseSamples(
             database, self.headwords, self.populations, self.inventories, self.descriptions

@@ -89,9 +89,9 @@ class Turns:
             yield engine
 
     @contextmanager
-    def working(self) -> Iterator[Engine]:
+    def working(self, listener: Listener | None = None) -> Iterator[Engine]:
         """The same, at the newest commit and with DuckDB's errors explained."""
-        with self.asking() as engine, engine.explained():
+        with self.asking(listener) as engine, engine.explained():
             engine.refresh()
             yield engine
 

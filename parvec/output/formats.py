@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError, UsageError, unknown
-from parvec.escapes import visible
+from parvec.escapes import FORMULA, visible
 from parvec.output.charts import chart_of, has_chart
 from parvec.output.destination import whole_file
 from parvec.output.drawing import drawn
@@ -21,8 +21,6 @@ from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, v
 from parvec.output.table import table_lines
 from parvec.progress import Progress
 
-# What a spreadsheet would run: a sign and then more than signs, unless it is all a number.
-_FORMULA = r"^\s*[=+\-@][=+\-@ ]*[^=+\-@ ]"
 _NUMBER = r"^[+-][0-9]+(\.[0-9]+)?$"
 
 
@@ -47,13 +45,8 @@ def _as_cells(column: pl.Series, original: pa.Array) -> pl.Series:
 
 def _defused(column: pl.Series) -> pl.Series:
     """Text that a spreadsheet would run gets a leading apostrophe."""
-    risky = column.str.contains(_FORMULA) & ~column.str.contains(_NUMBER)
+    risky = column.str.contains(FORMULA) & ~column.str.contains(_NUMBER)
     return ("'" + column).zip_with(risky.fill_null(False), column).alias(column.name)
-
-
-def as_typed(cell: str) -> str:
-    """The text of a cell, less the apostrophe that kept a spreadsheet from running it."""
-    return cell[1:] if cell.startswith("'") and re.match(_FORMULA, cell[1:]) else cell
 
 
 def _json_lines(rows: Rows) -> Iterator[str]:

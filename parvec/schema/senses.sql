@@ -2,9 +2,9 @@
 
 CREATE OR REPLACE TEMP VIEW _inventory AS
 SELECT s.headword AS _headword, s.k AS _k, sense_id AS _sense_id, sense AS _sense, pos AS _pos, name AS _name,
-    gloss AS _gloss, share AS _share, lines AS _line_count, steps AS _steps
+    gloss AS _gloss, excluded AS _excluded, share AS _share, lines AS _line_count, steps AS _steps
 FROM (FROM _read_any('inventory') UNION ALL BY NAME
-    SELECT '' AS headword, 0 AS k, '' AS sense_id, 0 AS sense, '' AS pos, '' AS name, '' AS gloss,
+    SELECT '' AS headword, 0 AS k, '' AS sense_id, 0 AS sense, '' AS pos, '' AS name, '' AS gloss, false AS excluded,
         0::DOUBLE AS share, 0::BIGINT AS lines, '' AS steps WHERE false) s;
 
 CREATE OR REPLACE TEMP VIEW _senses AS
@@ -17,7 +17,7 @@ JOIN _inventory i ON (_headword = a.headword AND _k = a.k AND _sense_id = a.sens
 
 CREATE OR REPLACE TEMP VIEW inventory AS
 SELECT _headword AS headword, _pos COLLATE NOCASE AS pos, _sense_id AS sense_id, _sense AS sense, _name AS name,
-    _gloss AS gloss, _share AS share, _line_count AS lines
+    _gloss AS gloss, _share AS share, _line_count AS lines, _excluded AS excluded
 FROM _inventory WHERE _k = 0 ORDER BY _headword, _sense;
 COMMENT ON VIEW inventory IS 'A row for each sense of the words whose senses have been found';
 

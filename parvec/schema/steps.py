@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypedDict, get_args
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,62 @@ class Addition:
     lines: list[int]
 
 
+class Quotation(TypedDict):
+    before: str
+    target: str
+    after: str
+    source: str | None
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What a dictionary says of a sense. The headword's senses are then looked for again."""
+
+    headword: str
+    sense_id: str
+    key: str  # the sense's id in the file, if it has one there
+    word: str  # the headword as the file writes it
+    title: str | None  # the file's name and gloss, which a `Naming` gives to the sense
+    pos: str | None
+    text: str | None
+    examples: list[Quotation]
+
+    def is_like(self, other: "Definition") -> bool:
+        """Whether the two are one sense of a file, at different times."""
+        if self.key and other.key:
+            return self.key == other.key
+        return bool(self.title) and str(self.title).casefold() == str(other.title).casefold()
+
+
+@dataclass(frozen=True)
+class Order:
+    """These senses come first."""
+
+    headword: str
+    sense_ids: list[str]
+    by_dictionary: bool = False
+
+
+@dataclass(frozen=True)
+class Marking:
+    """None leaves a thing as it is. An excluded group is not a sense, and is in no entry."""
+
+    headword: str
+    sense_id: str
+    pos: str | None = None
+    excluded: bool | None = None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Some lines are to be examples, or are not; with None, parvec decides again."""
+
+    headword: str
+    lines: list[int]
+    is_example: bool | None
+    shortened: Quotation | None = None
+
+
 @dataclass(frozen=True)
 class EntryOfFormat2:
     """One name, given to some lines of a form or a lemma."""
@@ -64,10 +120,8 @@ class EntryOfFormat2:
     lines: list[int]
 
 
-Entry = Labels | Naming | Merge | Cut | Addition
-_KINDS: dict[str, Any] = {
-    kind.__name__.lower(): kind for kind in (Labels, Naming, Merge, Cut, Addition)
-}
+Entry = Labels | Naming | Merge | Cut | Addition | Definition | Order | Marking | Choice
+_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in get_args(Entry)}
 
 
 @dataclass(frozen=True)

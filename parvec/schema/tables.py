@@ -87,7 +87,8 @@ SCHEMAS: dict[str, pa.Schema] = {
     # A headword's senses, and its lines' places in them. `k` is 0, but for a cut into so many.
     "inventory": pa.schema(
         {"headword": _text, "k": _small, "sense_id": _text, "sense": _small, "pos": _text}
-        | {"name": _text, "gloss": _text, "share": pa.float64(), "lines": _id}
+        | {"name": _text, "gloss": _text, "excluded": pa.bool_()}
+        | {"share": pa.float64(), "lines": _id}
         | {"steps": _text, "basis": _text, "unrecorded": _text}
     ),
     "assignments": pa.schema(

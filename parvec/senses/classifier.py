@@ -14,7 +14,7 @@ from parvec.models.arrays import Array
 from parvec.schema.steps import Addition, Cut, Entry, Labels, Merge
 from parvec.senses.history import History
 from parvec.senses.induction import FIT
-from parvec.senses.occurrences import Occurrences, commonest, unit
+from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
 
 _RIDGE = 0.3
 # The lines of a rule are much alike, and nobody has read those of the sample. So a sense's lines
@@ -58,8 +58,9 @@ class Classifier:
         targets = self._targets()
         self._means = unit(np.array([self._sum(targets == sense) for sense in self._senses]))
         self._weights = self._regression(self._senses)
+        has_tag = known.tags != ANY_TAG
         self.tags = [
-            commonest(own) if len(own := known.tags[targets == sense]) else None
+            commonest(own) if len(own := known.tags[(targets == sense) & has_tag]) else None
             for sense in self._senses
         ]
 
@@ -193,7 +194,7 @@ def _to_nearest(groups: list[tuple[str, Occurrences]], among: float) -> _Move:
         if not groups:
             return places
         cosines = occurrences.embeddings @ np.array(means).T
-        cosines -= _OTHER_TAG * (occurrences.tags[:, None] != tags)
+        cosines -= _OTHER_TAG * ((occurrences.tags[:, None] != tags) & (tags != ANY_TAG))
         nearness = cosines.max(axis=1)
         goes = (places.nearness < among) & (nearness > places.nearness)
         return _Places(

@@ -13,7 +13,7 @@ _LABEL_VOTES = 5  # against one for each line of the sample
 
 def new_cut(history: History, sample: Occurrences, k: int = 0) -> Cut:
     """A named sense takes over the group that is mostly its own. If none is, it stays beside them."""
-    kept = {sense.id for sense in history.senses if sense.name}
+    kept = {sense.id for sense in history.senses if history.is_claimed(sense.id)}
     kept |= {label.sense_id for label in history.labels.values()}
     groups = [group.tolist() for group in induce(sample, k)]
     claims = [(*_claim(history, lines), place) for place, lines in enumerate(groups)]
@@ -48,7 +48,7 @@ def _claim(history: History, lines: list[int]) -> tuple[int, str]:
 def _unused_id(history: History, lines: list[int]) -> str:
     """The same lines are the same sense, unless that has been named or merged away since."""
     sense_id = new_sense_id(history.headword, lines)
-    is_taken = any(sense.id == sense_id and sense.name for sense in history.senses)
+    is_taken = history.is_claimed(sense_id)
     if is_taken or history.standing(sense_id) != sense_id:
         return new_sense_id(history.headword, lines, len(history.events))
     return sense_id

@@ -3,11 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from parvec.errors import ParvecError, did_you_mean
+from parvec.models.encoder.spelling import definition_text
+from parvec.models.masked.adapter import TAGS
 from parvec.progress import some_of
-from parvec.schema.steps import Addition, Cut, Entry, Labels, Merge, Naming
+from parvec.schema.steps import (
+    Addition,
+    Choice,
+    Cut,
+    Definition,
+    Entry,
+    Labels,
+    Marking,
+    Merge,
+    Naming,
+    Order,
+)
+from parvec.senses.occurrences import ANY_TAG
+from parvec.text.slots import Place
 
 _TRAINING_LINES, _SHOWN_LINES = 40, 300  # of a rule, which may label any number
 
@@ -17,6 +33,19 @@ class Sense:
     id: str
     name: str | None = None
     gloss: str | None = None
+    pos: str | None = None  # that a person or a dictionary has stated
+    excluded: bool = False
+
+    @property
+    def tag(self) -> str:
+        return str(self.pos) if self.pos in TAGS else ANY_TAG
+
+
+class Text(NamedTuple):
+    """A dictionary's gloss or example, which the encoder reads as it reads an occurrence."""
+
+    sense_id: str
+    place: Place
 
 
 class Label(NamedTuple):
@@ -44,6 +73,11 @@ class History:
         self.labels: dict[int, Label] = {}
         self.examples: dict[int, str] = {}  # the sense in which each line of the sample was found
         self.is_cut = False
+        self.definitions: dict[str, Definition] = {}
+        self.dictionary_order: list[str] = []
+        self.choices: dict[int, Choice] = {}
+        self._order: list[str] = []
+        self._found: dict[int, str] = {}  # lines that were grouped with no help from a dictionary
         self._senses: dict[str, Sense] = {}
         self._merged: dict[str, str] = {}
         self._named: set[str] = set()
@@ -56,7 +90,11 @@ class History:
         }
         self.examples = {line: self.standing(sense) for line, sense in self.examples.items()}
         with_lines = {label.sense_id for label in self.labels.values()} | {*self.examples.values()}
-        self.senses = [sense for sense in self._senses.values() if sense.id in with_lines]
+        shown = with_lines | set(map(self.standing, self.definitions))
+        first = [self.standing(sense) for sense in self._order if sense not in self._merged]
+        ordered = (self._senses.get(sense) for sense in dict.fromkeys([*first, *self._senses]))
+        self.senses = [sense for sense in ordered if sense and sense.id in shown]
+        self.senses.sort(key=lambda sense: sense.excluded)
 
     def _follow(self, entry: Entry, by: str | None) -> None:
         match entry:
@@ -73,6 +111,8 @@ class History:
                 if entry.name is not None:
                     sense.name = entry.name or None
                     self._named.add(sense.id)
+                if entry.name == "":
+                    self.definitions.pop(sense.id, None)
                 if entry.gloss is not None:
                     sense.gloss = entry.gloss or None
             case Merge():
@@ -82,8 +122,26 @@ class History:
                 self.examples = {line: sense for sense, lines in entry.groups for line in lines}
                 found = {sense: self._sense(sense) for sense, _ in entry.groups}
                 self._senses = found | self._senses
+                self._found |= {n: s for n, s in self.examples.items() if s not in self.definitions}
             case Addition():
                 self.examples |= dict.fromkeys(entry.lines, self._sense(entry.sense_id).id)
+                if entry.sense_id not in self.definitions:
+                    self._found |= dict.fromkeys(entry.lines, entry.sense_id)
+            case Definition():
+                self.definitions[self._sense(entry.sense_id).id] = entry
+                self.is_cut &= not (entry.text or entry.examples)
+            case Order():
+                self._order = entry.sense_ids
+                if entry.by_dictionary:
+                    self.dictionary_order = entry.sense_ids
+            case Marking():
+                sense = self._sense(entry.sense_id)
+                if entry.pos is not None:
+                    sense.pos = entry.pos or None
+                if entry.excluded is not None:
+                    sense.excluded = entry.excluded
+            case Choice():
+                self.choices |= dict.fromkeys(entry.lines, entry)
 
     def _sense(self, sense_id: str) -> Sense:
         return self._senses.setdefault(sense_id, Sense(sense_id))
@@ -100,6 +158,35 @@ class History:
         for _ in self._merged:
             sense_id = self._merged.get(sense_id, sense_id)
         return sense_id
+
+    def has_had(self, sense_id: str) -> bool:
+        return sense_id in self._senses
+
+    def is_claimed(self, sense_id: str) -> bool:
+        """Whether a person or a dictionary has said what it is."""
+        sense = self._senses.get(sense_id)
+        return bool(sense and (sense.name or sense.excluded or sense_id in self.definitions))
+
+    @cached_property
+    def vouched(self) -> dict[int, str]:
+        """The senses of the lines that people labelled, and of the groups that they claimed."""
+        found = {line: self.standing(sense) for line, sense in self._found.items()}
+        claimed = {line: sense for line, sense in found.items() if self.is_claimed(sense)}
+        return claimed | {line: label.sense_id for line, label in self.labels.items()}
+
+    @cached_property
+    def texts(self) -> dict[int, Text]:
+        """By ids that no line has."""
+        texts = []
+        for each in self.definitions.values():
+            if each.text:
+                place = Place(definition_text(each.word, each.text), 0, len(each.word))
+                texts.append(Text(each.sense_id, place))
+            for example in each.examples:
+                start, end = len(example["before"]), len(example["before"] + example["target"])
+                whole = example["before"] + example["target"] + example["after"]
+                texts.append(Text(each.sense_id, Place(whole, start, end)))
+        return {-number: text for number, text in enumerate(texts, 1)}
 
     def then(self, *entries: Entry) -> "History":
         return History(self.headword, [*self.events, Event(list(entries))])
@@ -135,7 +222,14 @@ class History:
     def training_events(self) -> Iterator[list[Entry]]:
         """Without the labels that were taken away, and with an even sample of a rule's."""
         for entries, _ in self.events:
-            yield [self._thinned(e) if isinstance(e, Labels) else e for e in entries]
+            yield list(map(self._for_training, entries))
+
+    def _for_training(self, entry: Entry) -> Entry:
+        """A dictionary's texts are groups of every cut, so a sense with no line yet can get one."""
+        if isinstance(entry, Cut):
+            texts = [(text.sense_id, [line]) for line, text in self.texts.items()]
+            return replace(entry, groups=[*entry.groups, *texts])
+        return self._thinned(entry) if isinstance(entry, Labels) else entry
 
     def _thinned(self, entry: Labels) -> Labels:
         lines = rule_sample(entry.lines) if entry.by_rule else entry.lines

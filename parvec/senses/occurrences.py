@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from parvec.models.arrays import Array
 
+ANY_TAG = ""  # of a dictionary's text that states no part of speech
 _SLOPE, _EVEN_COSINE = 10, 0.55
 
 
@@ -21,6 +22,9 @@ class Occurrences(NamedTuple):
 
     def take(self, rows: ArrayLike) -> "Occurrences":
         return Occurrences(*(column[np.asarray(rows)] for column in self))
+
+    def joined(self, others: "Occurrences") -> "Occurrences":
+        return Occurrences(*map(np.concatenate, zip(self, others, strict=True)))
 
     def among(self, ids: ArrayLike) -> "Occurrences":
         return self.take(np.isin(self.ids, ids))

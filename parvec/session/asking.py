@@ -30,6 +30,7 @@ from parvec.result import Result
 from parvec.session.opened import Opened
 
 if TYPE_CHECKING:
+    from parvec.evaluate.items import Item
     from parvec.evaluate.result_files import Batch
 
 Values = Sequence[Any] | Mapping[str, Any] | None
@@ -155,6 +156,17 @@ class Asking(Opened):
                 engine, pairs.to_dicts() if isinstance(pairs, pl.DataFrame) else pairs
             )
 
+    def tag(
+        self, items: Items, *, encoding: str | None = None, skip_bad: bool = False
+    ) -> pl.DataFrame:
+        """The `id`, `sense_id`, `name` and `confidence` of each item, as in `paraphrase_many`."""
+        from parvec.engine.tagging import tag
+
+        with self._turns.working() as engine:
+            found = _items(items, encoding)
+            requests = [i if isinstance(i, ParvecError) else i.request() for i in found]
+            return tag(engine, requests, bool(skip_bad))
+
     def paraphrase_many(
         self,
         items: Items,
@@ -198,17 +210,12 @@ class Asking(Opened):
         skip_bad: bool,
         settings: Mapping[str, Any],
     ) -> Iterator["Batch"]:
-        from parvec.evaluate.items import from_rows, gather_items
         from parvec.evaluate.result_files import Batch
 
         check_count("top", top)
         ranker = ranker_of(using, settings)
         with self._turns.working() as engine:
-            if isinstance(items, str | os.PathLike):
-                found = gather_items(source_of(items, encoding))
-            else:
-                found = from_rows(items.to_dicts() if isinstance(items, pl.DataFrame) else items)
-            yield Batch(engine, found, ranker, top, bool(skip_bad))
+            yield Batch(engine, _items(items, encoding), ranker, top, bool(skip_bad))
 
     def complete(self, prefix: str, *, top: int = 30) -> list[str]:
         """The corpus's commonest words that start as `prefix` does."""
@@ -271,6 +278,14 @@ class Asking(Opened):
             return evaluate(
                 task, Evaluation(engine, source_of(data, encoding), ranker, saved, given)
             )
+
+
+def _items(items: Items, encoding: str | None) -> "list[Item | ParvecError]":
+    from parvec.evaluate.items import from_rows, gather_items
+
+    if isinstance(items, str | os.PathLike):
+        return gather_items(source_of(items, encoding))
+    return from_rows(items.to_dicts() if isinstance(items, pl.DataFrame) else items)
 
 
 def _reference(sentence: str | int) -> Reference:

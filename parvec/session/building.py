@@ -128,6 +128,42 @@ class Building(Opened):
         with self._turns.working() as engine:
             return label_from(engine, source_of(path, encoding))
 
+    def dictionary(self, path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:
+        """Takes senses from a table, TEI Lex-0 or DMLex, as one step, and returns a row for each."""
+        from parvec.engine.dictionary_files import load_dictionary
+
+        self._access.require_writable()
+        with self._turns.working() as engine:
+            return load_dictionary(engine, source_of(path, encoding))
+
+    def tag_corpus(
+        self,
+        words: PathLike | Iterable[str] | None = None,
+        *,
+        top: int | None = None,
+        encoding: str | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[Progress], object] | None = None,
+    ) -> pl.DataFrame:
+        """Gives a sense to every line of some words, and returns a row for each of their senses.
+
+        `words` is a file or a list, and `top` adds so many of the commonest content words. With
+        neither, the words are those that have senses already.
+        """
+        from parvec.engine import vocabulary
+
+        self._access.require_writable()
+        check_count("top", top)
+        check_count("workers", workers)
+        with (
+            self._turns.working(Listener(on_progress=progress)) as engine,
+            open_jobs(workers, parse_memory(None), scheduler) as jobs,
+        ):
+            lemmas = vocabulary.lemmas_of(engine.resolver, words_of(words, encoding) or [], top)
+            vocabulary.tag_every_line(engine.operations, lemmas, jobs)
+            return vocabulary.inventory_of(engine.operations, [lemma.name for lemma in lemmas])
+
     def import_vectors(
         self, paths: PathLike | Iterable[PathLike], counts: PathLike, *, encoding: str | None = None
     ) -> pl.DataFrame:

@@ -36,8 +36,8 @@ def _headwords(step: Step) -> list[str]:
 
 def _followed(number: int, step: Step, ranker: Ranker, resolver: Resolver) -> Plan:
     operations = resolver.operations
-    for name in _headwords(step):
-        lemma = operations.headwords.named(name)
-        if lemma.targets and operations.inventories.is_stored(name):
+    for name in operations.inventories.unrecorded(set(_headwords(step))):
+        if (lemma := operations.headwords.named(name)).targets:
             operations.inventories.of(lemma)
+    operations.inventories.list_unplaced()
     return Plan.of(summary(step.entries, number), ranker)

@@ -1,0 +1,112 @@
+"""Finds a dictionary's senses among a sample of occurrences, and the groups that it lacks."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from parvec.models.arrays import Array
+from parvec.schema.steps import Addition, Cut, new_sense_id
+from parvec.senses.history import History
+from parvec.senses.induction import induce
+from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
+
+_NEW = 0.4  # the cosine from a group's mean to the nearest sense, below which it is another
+_LEAD = 0.2  # and so is a group that is this much further from that sense than another group is
+_ROUNDS = 2
+_PULL = 3  # a sense moves half way to the lines that it has won, once it has this many
+_OTHER_TAG, _OTHER_CLASS = 0.1, 2  # taken from a cosine; the encoder seldom takes a noun for a verb
+
+
+def placed_cut(history: History, sample: Occurrences, known: Occurrences) -> Cut:
+    """`known` has the dictionary's texts, and the lines whose senses people have vouched for."""
+    senses = _Senses(history, known)
+    groups = [np.isin(sample.ids, ids) for ids in induce(sample)] if len(sample.ids) else []
+    new = [rows for rows, is_new in zip(groups, senses.lack(sample, groups), strict=True) if is_new]
+    ids = [*senses.ids, *(_new_id(history, sample.ids[rows].tolist()) for rows in new)]
+    starts = np.array([*senses.means, *(_mean(sample, rows) for rows in new)])
+    penalties = np.pad(senses.penalties(sample.tags), ((0, 0), (0, len(new))))
+    own = np.full(len(sample.ids), -1)
+    for place, rows in enumerate(new, len(senses.ids)):
+        own[rows] = place
+    for row, line in enumerate(sample.ids.tolist()):
+        if (sense := history.vouched.get(line)) in ids:
+            own[row] = ids.index(sense)
+    penalties[:, len(senses.ids) :] = np.inf
+    means = starts
+    for _ in range(_ROUNDS + 1):
+        won = np.where(own < 0, (sample.embeddings @ means.T - penalties).argmax(axis=1), own)
+        is_of = won == np.arange(len(ids))[:, None]
+        means = unit(_PULL * starts + is_of @ sample.embeddings)
+    found = [
+        (sense, sample.ids[rows & (sample.tags == tag)].tolist())
+        for sense, rows in zip(ids, is_of, strict=True)
+        for tag in _usual_tags(sample.tags[rows])
+    ]
+    beside = defaultdict(list)  # the rare senses that people have claimed
+    for line in sorted(history.examples.keys() & history.vouched.keys() - set(sample.ids)):
+        beside[history.vouched[line]].append(line)
+    return Cut(history.headword, [*found, *beside.items()])
+
+
+def placed_additions(history: History, rare: list[Addition], known: Occurrences) -> list[Addition]:
+    """A rare group may bear out a sense of the dictionary, and is then no new one."""
+    senses = _Senses(history, known)
+    groups = [np.isin(known.ids, each.lines) for each in rare]
+    return [
+        replace(each, sense_id=senses.ids[cosines.argmax()]) if cosines.max() >= _NEW else each
+        for each, cosines in zip(rare, senses.cosines(known, groups), strict=True)
+    ]
+
+
+class _Senses:
+    """Where the senses are before they have seen the corpus."""
+
+    def __init__(self, history: History, known: Occurrences) -> None:
+        texts = {line: history.standing(text.sense_id) for line, text in history.texts.items()}
+        of_text = np.array([texts.get(line) for line in known.ids.tolist()])
+        of_line = np.array([history.vouched.get(line) for line in known.ids.tolist()])
+        senses = [s for s in history.senses if s.id in of_text or s.id in of_line]
+        self.ids = [sense.id for sense in senses]
+        self.means = unit(
+            np.array([_mean(known, of_text == s) + _mean(known, of_line == s) for s in self.ids])
+        )
+        self._tags = np.array([sense.tag for sense in senses])
+
+    def penalties(self, tags: Array) -> Array:
+        """For each of these parts of speech, and each sense."""
+        differ = (tags[:, None] != self._tags) & (self._tags != ANY_TAG)
+        clash = np.isin(tags, ("NOUN", "VERB"))[:, None] & np.isin(self._tags, ("NOUN", "VERB"))
+        found: Array = differ * np.where(clash, _OTHER_CLASS, _OTHER_TAG)
+        return found
+
+    def cosines(self, sample: Occurrences, groups: list[Array]) -> Array:
+        """From each group's mean to each sense."""
+        means = np.array([_mean(sample, rows) for rows in groups]).reshape(-1, self.means.shape[1])
+        tags = np.array([commonest(sample.tags[rows]) for rows in groups], object)
+        found: Array = means @ self.means.T - self.penalties(tags)
+        return found
+
+    def lack(self, sample: Occurrences, groups: list[Array]) -> Array:
+        """Whether each group fits no sense. One line cannot show that."""
+        cosines = self.cosines(sample, groups)
+        best, nearest = cosines.max(axis=1), cosines.argmax(axis=1)
+        found: Array = (best < _NEW) | (best < cosines.max(axis=0, initial=-1)[nearest] - _LEAD)
+        found &= np.array([rows.sum() > 2 for rows in groups], bool)
+        return found
+
+
+def _mean(occurrences: Occurrences, rows: Array) -> Array:
+    return unit(occurrences.embeddings[rows].sum(axis=0))
+
+
+def _usual_tags(tags: Array) -> list[str]:
+    """A sense has a group for each part of speech that is more than a slip of the encoder."""
+    names, counts = np.unique(tags, return_counts=True)
+    return list(names[counts >= min(counts.max(initial=0), max(3, len(tags) / 10))])
+
+
+def _new_id(history: History, lines: list[int]) -> str:
+    sense_id = new_sense_id(history.headword, "lacking", lines)
+    is_free = history.standing(sense_id) == sense_id and not history.is_claimed(sense_id)
+    return sense_id if is_free else new_sense_id(history.headword, lines, len(history.events))
