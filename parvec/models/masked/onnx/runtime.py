@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from parvec.jobs import cores
 from parvec.models.arrays import Array
 from parvec.models.masked.adapter import FIRST_LAYER, LAST_LAYER, Adapter
 from parvec.models.masked.engine import LONGEST, Adapted, Engine, Fork, Outputs, Passage, Reading
@@ -21,6 +23,14 @@ from parvec.models.masked.pieces import Pieces
 _ROWS_AT_ONCE = 256  # so that what one step writes is still in the processor's cache for the next
 _SHARED_PASSAGES = 256  # of up to 64 pieces: 100 MB at most
 _SHARED_LENGTH = 66
+_readers = threading.Semaphore(cores())
+
+
+@contextmanager
+def _on_a_core() -> Iterator[None]:
+    """More readers than cores, as when several sessions ask at once, would only take more memory."""
+    with _readers:
+        yield
 
 
 class OnnxEngine(Engine):
@@ -44,6 +54,7 @@ class OnnxEngine(Engine):
         self._latest: dict[tuple[int, ...], Array] = {}
         self._lock = threading.Lock()
 
+    @_on_a_core()
     def read(
         self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
     ) -> list[Reading]:
@@ -76,6 +87,7 @@ class OnnxEngine(Engine):
         folder, layers = self._convert(adapter), range(FIRST_LAYER, LAST_LAYER + 1)
         return partial(self._read_adapted, [session(folder / f"stage{n}.onnx") for n in layers])
 
+    @_on_a_core()
     def _read_adapted(self, stages: list[Any], passages: Sequence[Passage]) -> list[Array]:
         states, mixed = self._shared(passages)
         for layer, stage in enumerate(stages[:-1], FIRST_LAYER):
@@ -99,7 +111,8 @@ class OnnxEngine(Engine):
                 mixed = self._mixed(new, handed, layer)
                 states, handed = _run(self._stages[layer], mixed=mixed, states=states)
             both = np.stack([states, self._mixed(new, handed, FIRST_LAYER)])
-            found |= {p.pieces: both[:, span] for p, span in zip(new, _places(new)[0], strict=True)}
+            for passage, span in zip(new, _places(new)[0], strict=True):
+                found[passage.pieces] = both[:, span].copy()  # a view would keep the whole batch
         with self._lock:
             short = {
                 pieces: rows for pieces, rows in found.items() if len(pieces) <= _SHARED_LENGTH
