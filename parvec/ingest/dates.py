@@ -22,6 +22,7 @@ _NAME_OF_A_DATE = re.compile(
     r"|created|posted|issued|modified|updated|written|born|died)($|[\W_])"
 )
 _NUMERAL = re.compile(r"\d{4,8}(\.\d+)?")
+_SPAN = re.compile(r"(\d{4})[-/](\d\d)")
 _YEARS = range(1_000, 3_000)
 
 
@@ -72,6 +73,8 @@ class Dates:
         return [key for key in tried if key in unsettled and self._are_dates(key, tried[key])]
 
     def _are_dates(self, key: str, values: list[Any]) -> bool:
+        if _are_seasons(values):
+            return False
         kinds = Counter[str]()
         for value in values:
             if (number := _number(value)) is None:
@@ -124,6 +127,12 @@ class Dates:
             "add --date-order dmy if the day comes first, or --date-order mdy; "
             "or write the dates as in 1998-03-12",
         )
+
+
+def _are_seasons(values: list[Any]) -> bool:
+    """Beside 2002-03, the session or school year 2001-02 is not a February."""
+    spans = {found.groups() for value in values if (found := _SPAN.fullmatch(str(value)))}
+    return len(spans) > 1 and all((int(year) + 1) % 100 == int(end) for year, end in spans)
 
 
 def _is_settled(value: Any) -> bool:

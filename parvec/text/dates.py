@@ -19,6 +19,7 @@ _IN_WORDS = re.compile(rf"(?=.*[^\W\d]).*(?<!\d){_YEAR}(?!\d)")
 _TIME = re.compile(
     r"(?i)(?:,? at |, |[ T])(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?)"
 )
+_ORDINAL = re.compile(r"(?<=\d)\.?[º°]")
 _DAY_ZERO = datetime(1899, 12, 30)  # of a spreadsheet's serial numbers
 # Smaller numbers may be years. The last is a day of the year 2099.
 _SERIALS = range(3_000, 73_051)
@@ -41,6 +42,8 @@ def read_date(text: str, language: str) -> Written | None:
     """None for what is no date. Months may be named in English or in the given language."""
     if len(text) > _LONGEST:
         return None
+    if not text.isascii():
+        text = _ORDINAL.sub("", re.sub(r"\d", lambda digit: str(int(digit[0])), text))
     if not (clock := _TIME.search(text)):
         return _day(text.strip(), language)
     day, at = _day(_TIME.sub("", text).strip(), language), _time(clock[1])

@@ -1,11 +1,12 @@
 """The rows of a workbook: Excel's formats and OpenDocument's."""
 
+import io
 import re
 import zipfile
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
@@ -26,6 +27,8 @@ from parvec.text.tables import (
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 Rows = list[tuple[int, dict[str, Any]]]
 _Cells = list[tuple[int, list[Any]]]  # of numbered rows
+_Grid = list[list[Any]]
+_EARLIEST = -693_000  # the serial number of a day soon after the year 1
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
@@ -112,14 +115,13 @@ def _number(cell: str) -> int | str:
 
 def _sheets(source: Source) -> Iterator[tuple[str, _Cells, list[_Span]]]:
     """Each sheet's name, its rows that are not empty, and its merged cells."""
-    for sheet, spans in _worksheets(source):
-        cells = sheet.to_python(skip_empty_area=False)
+    for name, cells, spans in _worksheets(source):
         rows = ((number, list(map(_value, row))) for number, row in enumerate(cells, 1))
         filled = [(number, row) for number, row in rows if any(c != "" for c in row)]
-        yield sheet.name, filled, [s for s in spans if cells and s.column < len(cells[0])]
+        yield name, filled, [s for s in spans if cells and s.column < len(cells[0])]
 
 
-def _worksheets(source: Source) -> list[tuple[Any, list[_Span]]]:
+def _worksheets(source: Source) -> list[tuple[str, _Grid, list[_Span]]]:
     """All at once, so that damage in a late sheet is known before any row is taken."""
     import python_calamine as calamine
 
@@ -132,7 +134,10 @@ def _worksheets(source: Source) -> list[tuple[Any, list[_Span]]]:
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         open_spans = _open_document_spans(content) if source.suffix == ".ods" else {}
-        return [(sheet, open_spans.get(sheet.name) or _spans(sheet)) for sheet in sheets]
+        grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
+        if source.suffix in (".xlsx", ".xlsm") and zipfile.is_zipfile(content):
+            _restore_early_dates(grids, content)
+        return [(s.name, grids[s.name], open_spans.get(s.name) or _spans(s)) for s in sheets]
     except BaseException as error:
         # Some damage makes calamine panic, with a class that cannot be imported.
         if not (isinstance(error, Exception) or type(error).__name__ == "PanicException"):
@@ -140,6 +145,37 @@ def _worksheets(source: Source) -> list[tuple[Any, list[_Span]]]:
         raise source.error(
             f"the workbook cannot be read ({error})", hint="save it again as .xlsx or CSV"
         ) from error
+
+
+def _restore_early_dates(grids: dict[str, _Grid], content: IO[bytes]) -> None:
+    """A day before 1900 is a negative number, of which calamine keeps only the time of day.
+
+    Without its styles, the same workbook gives the numbers.
+    """
+    import python_calamine as calamine
+
+    if not any(isinstance(cell, time) for grid in grids.values() for row in grid for cell in row):
+        return
+    with zipfile.ZipFile(content) as file, zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
+        day_zero = datetime(1899, 12, 30)
+        for name in file.namelist():
+            part = file.read(name)
+            if name.endswith("workbook.xml") and re.search(rb"date1904=.(1|true)", part):
+                day_zero = datetime(1904, 1, 1)
+            if not name.endswith("styles.xml"):
+                copy.writestr(name, part)
+    plain.seek(0)
+    workbook = calamine.load_workbook(plain)
+    for name, grid in grids.items():
+        numbers = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        for row, serials in zip(grid, numbers, strict=True):
+            for column, (cell, serial) in enumerate(zip(row, serials, strict=True)):
+                if (
+                    isinstance(cell, time)
+                    and isinstance(serial, float)
+                    and _EARLIEST < serial <= -1
+                ):
+                    row[column] = day_zero + timedelta(seconds=round(serial * 86_400))
 
 
 def _spans(sheet: Any) -> list[_Span]:

@@ -2,7 +2,7 @@
 
 import io
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import pytest
@@ -46,6 +46,8 @@ def test_any_way_of_writing_gives_the_same_days(form):
     [
         ("3. März 1998", "de", "1998-03-03"),
         ("3 de marzo de 1998", "es", "1998-03-03"),
+        ("1.º de marzo de 1998", "es", "1998-03-01"),
+        ("٢٥/١١/١٩٩٧", "ar", "1997-11-25"),
         ("1er mars 1998", "fr", "1998-03-01"),
         ("3 марта 1998", "ru", "1998-03-03"),
         ("March 3rd, 1998", "xh", "1998-03-03"),
@@ -67,6 +69,24 @@ def test_dates(value, language, day):
 )
 def test_what_is_no_date(value):
     assert settled([value]) == [value]
+
+
+def test_seasons_are_not_months():
+    seasons = ["1999-00", "2001-02", "2002-03"]
+    assert settled(seasons) == seasons
+    assert settled(["2001-02", "2001-03"]) == ["2001-02-01", "2001-03-01"]
+
+
+@pytest.mark.parametrize(("from_1904", "serial"), [(False, -18_201), (True, -19_663)])
+def test_a_workbooks_days_before_1900(from_1904, serial):
+    with xlsxwriter.Workbook(packed := io.BytesIO(), {"date_1904": from_1904}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B2", ["text", "day", "moment", "hour"])
+        sheet.write("B3", "One.")
+        style = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        sheet.write_row("C3", [serial, serial + 0.25, 0.5], style)
+    ((fields, _),) = read("a.xlsx", packed.getvalue())
+    assert fields == {"day": date(1850, 3, 1), "moment": datetime(1850, 3, 1, 6), "hour": time(12)}
 
 
 def test_numbers_in_a_dates_place():
