@@ -22,6 +22,16 @@ from parvec.shell import command
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 MAX_LINE = 100_000_000  # characters in one record; plain text is read in pieces and has no limit
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # only a write fails so
+# As in browsers: such pages are really Windows's, and one legible as ASCII is not UTF-16.
+_MEANT = {
+    "ascii": "cp1252",
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "euc_kr": "cp949",
+    "shift_jis": "cp932",
+    "utf-16": None,
+    "utf-8": None,
+}
 
 
 class OtherKind(ParvecError):
@@ -112,9 +122,7 @@ class Source:
             b"<>".decode(name)
         except (LookupError, UnicodeError):
             return self
-        # As in browsers: such pages are really Windows's, and one legible as ASCII is not UTF-16.
-        meant = {"ascii": "cp1252", "iso8859-1": "cp1252", "utf-16": None, "utf-8": None}
-        return replace(self, encoding=self.encoding or meant.get(name, name))
+        return replace(self, encoding=self.encoding or _MEANT.get(name, name))
 
     def too_long(self, what: str, limit: int, line: int | None) -> ParvecError:
         return self.error(

@@ -11,23 +11,30 @@ _START = re.compile(
     r"|END\W+THE SMALL PRINT|SMALL PRINT!.*\*END\*)",
     re.I,
 )
+# Some licences of 2003 and 2004 go on after their usual end.
+_POSTSCRIPT = r"EBooks posted (prior to|since) November 2003|\*+ END: FULL LICENSE"
 _END = re.compile(
+    rf"{_POSTSCRIPT}|"
     r"\W*(End (of )?(th(e|is) )?|Ende dieses |Fin d[eu] )(COPYRIGHTED )?"
     r"(Proje[ck]?t Gutenberg(['’]s|\W+(E-?(book|text)|edition)|\W*$)|E-?text(es)?\b)",
     re.I,
 )
-_LAST_OF_LICENCE = re.compile(r"about new eBooks\.\s*$")
+_LAST_OF_LICENCE = re.compile(r"(about new eBooks\.|GUTINDEX\.ALL|END: FULL LICENSE \*+)\s*$")
 _CREDITS = re.compile(
     r"\W*((This )?(E-?(text|book) |file )?(was )?(produced|prepared|scanned|typed|digiti[sz]ed)"
-    r"( and \w+)? by\b|Transcribed from the|(The )?Project Gutenberg('s)? E-?(text|book)\b)",
+    r"( and \w+)? by\b|Transcribed from the|(The |This )?Project Gutenberg('s)? E-?(text|book)\b"
+    r"|Note: Project Gutenberg also has)",
     re.I,
 )
+_MORE_CREDITS = re.compile(r".*(Proofread|-h\.(htm|zip))")
 # These stand within the books of the 1990s.
 _BANNER = re.compile(
     r"\W*(The |This is a COPYRIGHTED )?Project Gutenberg('s)? Etext( of|,) .{0,120}$"
 )
 _NOTICE = "<<THIS ELECTRONIC VERSION OF"
-_OLDER_MENTION = re.compile(rf"(\*|End ).*(Etext|SMALL PRINT|Plain Vanilla)|{_NOTICE}")
+_OLDER_MENTION = re.compile(
+    rf"(\*|End ).*(Etext|SMALL PRINT|Plain Vanilla)|{_NOTICE}|{_POSTSCRIPT}"
+)
 
 
 def names_gutenberg(text: str) -> bool:
@@ -98,7 +105,7 @@ def _opening(mark: str, lines: Iterator[str]) -> tuple[list[str], str]:
         while line.strip():
             taken.append(line)
             line = next(lines, "")
-            if taken[-1].rstrip().endswith(".") and "Proofread" not in line:
+            if taken[-1].rstrip().endswith(".") and not _MORE_CREDITS.match(line):
                 break
         while line.isspace():
             taken.append(line)

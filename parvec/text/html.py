@@ -83,10 +83,14 @@ def read_markdown(source: Source, options: ReadOptions) -> Iterator[Document]:
 
 
 def _decoded(source: Source) -> str:
-    """The page's text, in the encoding that it declares unless the user names one."""
+    """The page's text, in the encoding that it declares unless the user names one.
+
+    A page that a program saved as UTF-8 still declares the encoding in which it was served.
+    """
     with source.binary() as stream:
-        head = stream.read(4_096)
-    declared = None if head.startswith(b"\xef\xbb\xbf") else _DECLARED.search(head)
+        content = stream.read()
+    is_utf8 = not content.isascii() and content.decode(errors="ignore").encode() == content
+    declared = None if is_utf8 else _DECLARED.search(content[:4_096])
     with source.declaring(declared[1].decode() if declared else None).text() as stream:
         text = stream.read()
     if "\0" in text:

@@ -32,9 +32,18 @@ def is_unspaced(letter: str) -> bool:
     return letter >= "\u0e00" and re.match(UNSPACED, letter) is not None
 
 
+def is_hangul(letter: str) -> bool:
+    return "가" <= letter <= "힣"
+
+
 def unpointed(word: str) -> str:
     """Without the marks that only help a reader to pronounce it, and that most text leaves out."""
     return _POINTS.sub("", word)
+
+
+def unpointed_regex(regex: str) -> str:
+    """A mark goes with the sign that repeats it. A class in brackets stays as it is."""
+    return re.sub(rf"(\[[^\]]*\])|(?:{_POINTS.pattern})[?*+]?", r"\1", regex)
 
 
 def with_umlauts(word: str) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from parvec.text.letters import is_hangul, is_unspaced
+
 _NUMBERS = r"\d{1,4}[a-z]?(?: ?[,–-] ?\d{1,4})*"
 _MARK = re.compile(rf"[\[(]?(?:{_NUMBERS}|[*†‡§]+)[\])]?[,.]?|(?:\[[^\]]{{1,20}}\])+|,")
 _LETTER_MARK = re.compile(r"[a-z]|[ivx]{1,5}")
@@ -25,9 +27,11 @@ def as_text(raised: str, before: str, after: str) -> str:
     mark, before = raised.strip(), before[-NEAR:]
     if mark.isdecimal() and (_BASE_OF_A_POWER.search(before) or _AFTER_A_COUNT.match(after)):
         return raised.translate(_RAISE)
-    if is_mark(mark) or (_LETTER_MARK.fullmatch(mark) and _AFTER_A_WORD.search(before)):
-        # The words on its two sides stay apart.
-        is_between = before[-1:].strip() and after[:1].isalnum()
+    is_lettered = _LETTER_MARK.fullmatch(mark) and (mark[1:] or _AFTER_A_WORD.search(before))
+    if is_mark(mark) or is_lettered:
+        # The words on its two sides stay apart, but in Korean a noun's mark precedes its particle.
+        runs_on = is_unspaced(after[:1]) or (is_hangul(after[:1]) and before[-1:].isalpha())
+        is_between = before[-1:].strip() and after[:1].isalnum() and not runs_on
         return " " if is_between or raised != mark else ""
     return raised
 

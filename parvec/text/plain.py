@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import IO
 
 from parvec.progress import log
@@ -25,6 +25,8 @@ LAYOUTS = {
 _PIECE = 200_000  # characters read at once, however long the line
 _LONGEST_WHOLE = 2_000  # a longer line is split even in a file that has a sentence a line
 _WIDEST_WRAP = 135
+_WIDEST_VERSE = 55
+_LEAST_PROSE = 0.03  # of a text, for its paragraphs to show that all of it is wrapped
 _ENDS_SENTENCE = re.compile(r"""[.!?…:。।؟]\s*["'”’»)\]]*$""")
 
 
@@ -84,7 +86,25 @@ def _is_wrapped(text: str, options: ReadOptions) -> bool:
     open_ended = sum(not _ENDS_SENTENCE.search(line) for line in full)
     # Lines without any punctuation are prepared sentences, however even their lengths.
     punctuated = re.search(r"[.!?…。।؟]", text) is not None
-    return punctuated and len(full) >= 0.6 * len(breaks) and open_ended >= 0.5 * len(full)
+    if not punctuated:
+        return False
+    if len(full) >= 0.6 * len(breaks) and open_ended >= 0.5 * len(full):
+        return True
+    # Verse, dialogue and lists have short lines, which may outnumber those of the prose.
+    paragraphs = [list(run) for is_text, run in groupby(lines, bool) if is_text]
+    prose = sum(len(line) for some in filter(_is_wrapped_prose, paragraphs) for line in some)
+    return options.rules > 1 and prose > _LEAST_PROSE * len(text)
+
+
+def _is_wrapped_prose(lines: list[str]) -> bool:
+    """Whether all of a paragraph's lines are full, and most run on into a small letter."""
+    width = max(map(len, lines))
+    if len(lines) < 4 or not _WIDEST_VERSE < width <= _WIDEST_WRAP:
+        return False
+    breaks = [(line, after.split()[0]) for line, after in pairwise(lines)]
+    run_on = sum(word[0].islower() and not _ENDS_SENTENCE.search(line) for line, word in breaks)
+    are_full = all(len(line) + 1 + len(word) > 0.9 * width for line, word in breaks)
+    return are_full and 2 * run_on > len(breaks)
 
 
 def _pieces(stream: IO[str]) -> Iterator[str]:

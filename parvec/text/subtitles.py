@@ -17,7 +17,9 @@ _TIME = r"((?:\d+:)?\d\d?:\d\d?(?:[.,]\d+)?)"
 _TIMES = re.compile(rf"\s*{_TIME}\s*-+>\s*{_TIME}")
 _TAG = re.compile(r"<rt>[^<>]*</rt>|</?[\w:.][^<>]*>|\{\\[^{}]*\}")
 _NEW_TURN = re.compile(r"(?:[-–—]|>>+) *")
-_UNSAID = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)|^[A-Z][A-Z .]+:(?= |$)|[♪♫]")
+_SOUND = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)|[♪♫]")
+_SPEAKER = re.compile(r"^(?!OK:)[A-Z][A-Z .]+:(?= |$)")
+_TIMED_WORD = re.compile(rf"<{_TIME}>")
 _RULE = "sounds and speakers' names"
 
 
@@ -26,13 +28,15 @@ class _Cue(NamedTuple):
     end: float
     line: int
     texts: list[str]
+    grows: bool = False  # word by word, as automatic captions do
 
 
 def read_subtitles(source: Source, options: ReadOptions) -> Iterator[Document]:
     if not (cues := _cues(source)):
         raise source.error("found no subtitles: no line has times, as in 00:01.000 --> 00:03.000")
     left_out = Counter[str]()
-    yield Document({}, _passages(_said_once(cues), left_out), left_out)
+    in_capitals = 2 * sum("".join(cue.texts).isupper() for cue in cues) > len(cues)
+    yield Document({}, _passages(_said_once(cues), in_capitals, left_out), left_out)
 
 
 def _cues(source: Source) -> list[_Cue]:
@@ -48,7 +52,12 @@ def _cues(source: Source) -> list[_Cue]:
         elif is_web or line.strip():
             cues[-1].texts.append(line)
     # In WebVTT, what follows an empty line is a comment, a style or the next cue's name.
-    return [cue._replace(texts=_plain(takewhile(bool, cue.texts))) for cue in cues]
+    return [
+        cue._replace(
+            texts=_plain(takewhile(bool, cue.texts)), grows=any(map(_TIMED_WORD.search, cue.texts))
+        )
+        for cue in cues
+    ]
 
 
 def _seconds(time: str) -> float:
@@ -73,7 +82,8 @@ def _new_texts(cue: _Cue, last: _Cue) -> list[str]:
     now, shown = cue.texts, last.texts
     if not (now and shown) or cue.start - last.end > _INSTANT:
         return now
-    if now == shown and min(cue.end - cue.start, last.end - last.start) > _INSTANT:
+    is_held = last.grows and not cue.grows
+    if now == shown and not is_held and min(cue.end - cue.start, last.end - last.start) > _INSTANT:
         return now  # it was said twice
     for count in range(min(len(now), len(shown)), 0, -1):
         if now[:count] == shown[-count:]:
@@ -83,14 +93,16 @@ def _new_texts(cue: _Cue, last: _Cue) -> list[str]:
     return now
 
 
-def _passages(cues: Iterable[_Cue], left_out: Counter[str]) -> Iterator[Passage]:
+def _passages(cues: Iterable[_Cue], in_capitals: bool, left_out: Counter[str]) -> Iterator[Passage]:
     """A sentence runs on from cue to cue, up to a pause or another speaker."""
     held, first_line, spoken_until = "", 0, 0.0
     for cue in cues:
         for text in cue.texts:
             turn = _NEW_TURN.match(text)
             whole = text[turn.end() :] if turn else text
-            said = " ".join(_UNSAID.sub("", whole).split())
+            # Where all is in capitals, they do not show that "LISTEN TO ME:" is a name.
+            unnamed = _SPEAKER.sub("", whole) if turn or not in_capitals else whole
+            said = " ".join(_SOUND.sub("", unnamed).split())
             left_out[_RULE] += len(whole.split()) - len(said.split())
             is_long = len(held) > _LONGEST and (held[-1] in ".!?" or "." not in held[-_LONGEST:])
             if held and (turn or is_long or cue.start - spoken_until > _PAUSE):

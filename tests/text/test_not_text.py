@@ -22,6 +22,8 @@ def texts(name, content):
         ),
         ("The harvest<a href='#n1'>1</a> in Table <a href='#t'>3</a>", "The harvest in Table 3"),
         ("The harvest<sup>a</sup> failed³ twice<sup>*</sup>", "The harvest failed twice"),
+        ("It fell to us<sup>iv</sup>", "It fell to us"),
+        ("법률<sup>1)</sup>을 権利<sup>2</sup>とを", "법률을 権利とを"),
         ("<sup>12</sup>And he said.<sup>13</sup>Then", "And he said. Then"),
         ("<style>.c {vertical-align: super}</style>A war<i class=c>7</i>", "A war"),
         ("The gashouse<span class=q>190</span>", "The gashouse"),
@@ -46,6 +48,21 @@ def texts(name, content):
 )
 def test_html(html, text):
     assert texts("a.html", html) == [text]
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "text"),
+    [
+        ("iso-8859-1", "utf-8", "Die Tür"),
+        ("iso-8859-1", "cp1252", "Die „Tür“"),
+        ("gb2312", "utf-8", "朱镕基"),
+        ("gb2312", "gbk", "朱镕基"),
+        ("shift_jis", "cp932", "①の権利"),
+        ("iso-2022-jp", "iso-2022-jp", "権利"),
+    ],
+)
+def test_a_page_may_not_be_in_the_encoding_that_it_declares(declared, saved, text):
+    assert texts("a.html", f"<meta charset={declared}><p>{text}".encode(saved)) == [text]
 
 
 def test_a_books_own_style_sheet_counts():
@@ -145,3 +162,14 @@ def test_subtitles():
     assert texts("a.vtt", ROLLING) == texts("a", ROLLING) == ["we left Hull & York", "at dawn"]
     with pytest.raises(ParvecError, match="found no subtitles"):
         read("a.srt", "Only words.")
+
+
+def test_automatic_captions_that_stay_on_the_screen_are_read_once():
+    assert texts("a.vtt", ROLLING.replace("02.010", "02.400")) == texts("a.vtt", ROLLING)
+
+
+def test_what_is_said_in_capitals_is_no_speakers_name():
+    cue = "00:00:01,000 --> 00:00:02,000\n"
+    captions = f"{cue}LISTEN TO ME: GO.\n>> PILOT: NO."
+    assert texts("a.srt", captions) == ["LISTEN TO ME: GO.", "NO."]
+    assert texts("a.srt", f"{cue}OK: go.\nPILOT: No.") == ["OK: go. No."]

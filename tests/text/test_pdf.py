@@ -61,6 +61,23 @@ def test_arabic_is_read_from_the_right(pdf):
     assert pdf.texts() == ["كتاب السلام (Python 3) عام 1998."]
 
 
+def test_a_latin_word_is_not_glued_to_the_arabic_after_it(pdf):
+    pdf.draw("ةديدج تاودأ نمPython ةغل")
+    assert pdf.texts() == ["لغة Python من أدوات جديدة"]
+
+
+def test_a_long_heading_is_not_part_of_the_sentence_below(pdf):
+    pdf.draw(heading := "How the Council Came to Speak of the Harbour and of the Tide", size=14)
+    pdf.draw(SENTENCE, y=680)
+    assert pdf.texts() == [heading, SENTENCE]
+
+
+def test_arabic_whose_stretches_became_letters_is_gibberish():
+    text = "اجتمع المجلـــس عند الفجـــر وتحدث عن الميناء حتى تغير المد " * 5
+    assert is_legible(text)
+    assert not is_legible(text.replace("ـ", "و"))
+
+
 def test_arabic_within_english(pdf):
     pdf.draw("They call it ديدج باتك in the old town.")
     assert pdf.texts() == ["They call it كتاب جديد in the old town."]
@@ -96,6 +113,13 @@ def test_japanese_runs_on_without_a_space(pdf):
     pdf.draw("権利とを承", y=700)
     pdf.draw("認すること", y=688)
     assert pdf.texts() == ["権利とを承認すること"]
+
+
+def test_a_korean_word_runs_on_unless_a_space_is_drawn(pdf):
+    pdf.draw("어제 국회는 새로운 법", y=700)
+    pdf.draw("률을 오래 논의한 뒤 ", y=688)
+    pdf.draw("모두 함께 통과시켰다.", y=676)
+    assert pdf.texts() == ["어제 국회는 새로운 법률을 오래 논의한 뒤 모두 함께 통과시켰다."]
 
 
 @pytest.mark.parametrize("note_size", [8, 10])

@@ -1,6 +1,7 @@
 """Words as they are printed: broken at line ends, in ligatures, or inside Gutenberg's wrapping."""
 
 import logging
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,27 @@ def test_gutenbergs_older_banners():
     start, expected = "*END*THE SMALL PRINT!*END*\n\n", read("b.txt", BOOK * 2)
     assert read("a.txt", f"{welcome}{HEADER}{start}{BOOK}{notice}{BOOK}") == expected
     assert read("a.txt", f"Project Gutenberg's Etext of Night\n\n{BOOK}{BOOK}") == expected
+
+
+def test_gutenbergs_postscript_and_its_note_of_other_versions():
+    start = (
+        "*** START OF THE PROJECT GUTENBERG EBOOK NIGHT ***\n\n"
+        "Note: Project Gutenberg also has an HTML version of this\n file.\n See 1-h.htm\n\n"
+    )
+    end = (
+        f"*** END OF THE PROJECT GUTENBERG EBOOK NIGHT ***\n{LICENCE}"
+        "EBooks posted prior to November 2003 are filed by date.\n\n"
+        "http://www.gutenberg.net/GUTINDEX.ALL\n\n*** END: FULL LICENSE ***\n\n"
+    )
+    assert read("a.txt", f"{HEADER}{start}{BOOK}{end}Mine.") == read("b.txt", f"{BOOK}Mine.")
+
+
+def test_verse_does_not_hide_that_the_prose_is_wrapped():
+    prose = "The songs of these hills were sung by people who never saw them in print, and " * 5
+    lines = ["The wind came over the hill at night,", "And fell.", "We slept."]
+    verse = "\n\n".join(["\n".join(lines)] * 20)
+    ((_, found),) = read("a.txt", f"{textwrap.fill(prose + 'so on.')}\n\n{verse}", language="en")
+    assert found == [prose + "so on.", *[" ".join(lines)] * 20]
 
 
 def test_the_summary_counts_what_was_left_out(ingested, caplog):

@@ -12,6 +12,9 @@ _MOST_ACCENTED = 0.7
 _SURE = 0.95  # the probability that text with fewer vowels is in a language all the same
 _STRAY_CAPITAL = re.compile(r"[a-z][A-Z]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+# Word stretches Arabic with a stroke, to which a faulty font gives a letter, as it does to others.
+_STRETCHED = re.compile(r"([ء-غف-ي])\1\1")
+_MOST_STRETCHED, _FEWEST_STRETCHED = 0.1, 5
 _LATIN = re.compile("[A-Za-zÀ-ÖØ-öø-ɏ]{3,}")
 
 
@@ -20,6 +23,9 @@ def is_legible(text: str) -> bool:
     if (length := sum(map(len, words))) < _FEWEST:
         return True
     if 2 * sum(len(word) for word in words if _is_garbled(word)) > length:
+        return False
+    stretched = sum(_STRETCHED.search(word) is not None for word in words)
+    if stretched > max(_MOST_STRETCHED * len(words), _FEWEST_STRETCHED):
         return False
     # Letters may all have been taken for other letters.
     latin = "".join(_LATIN.findall(text))

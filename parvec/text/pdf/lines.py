@@ -37,6 +37,7 @@ class Line(NamedTuple):
     size: float
     marks: list[str]  # that were taken out of it
     opening_mark: str | None  # a raised one, with which it starts
+    ends_in_space: bool  # one that the file draws
 
 
 def lines_of(rows: list[Row], left_out: Counter[str]) -> list[Line]:
@@ -82,7 +83,8 @@ def _line(glyphs: list[Glyph], is_upright: bool) -> Line:
                 opening_mark = run.strip()
         text += kept
     text, _ = note_marks.without_typed_marks(text)
-    return Line(" ".join(text.split()), *extent(glyphs), baseline, size, marks, opening_mark)
+    text, ends_in_space = " ".join(text.split()), text.endswith(" ")
+    return Line(text, *extent(glyphs), baseline, size, marks, opening_mark, ends_in_space)
 
 
 def _text(glyphs: list[Glyph]) -> str:

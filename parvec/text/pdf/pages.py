@@ -11,7 +11,7 @@ from parvec.progress import counted, log, some_of
 from parvec.text.documents import Document, ReadOptions
 from parvec.text.files import Source
 from parvec.text.gutenberg import book_alone
-from parvec.text.letters import is_unspaced
+from parvec.text.letters import is_hangul, is_unspaced
 from parvec.text.pdf.glyphs import rows_of
 from parvec.text.pdf.legibility import is_legible, printable
 from parvec.text.pdf.lines import Line, lines_of
@@ -22,6 +22,8 @@ _PAGE_NUMBER = re.compile(r"\W*(\d{1,4}|(?=[ivx])x{0,3}(ix|iv|v?i{0,3}))\W*")
 _MARGIN = 2  # lines at either end of a page that may be furniture
 _NEAR = 2  # pages; left and right pages often have different heads
 _SMALL_PRINT = 0.95  # of the usual size
+_SMALLER = 0.85  # of a heading's size, for the line below it
+_LEAST_SPACED = 0.2  # of Korean lines
 _TYPED_MARK = re.compile(r"[\[(]?(\d{1,3}(?!\d|[.,]\d)|[*†‡])")
 _OCR = "run OCR on it first, as with: ocrmypdf --force-ocr"
 
@@ -161,10 +163,18 @@ def _paragraphed(pages: list[Page], are_notes: bool = False) -> Iterator[str]:
         statistics.median_high(len(line.text) for line in page) if page else 0 for page in pages
     )
     lines = [(line, width) for page, width in zip(pages, widths, strict=True) for line in page]
+    # Korean breaks a word anywhere, with no hyphen. Some files draw a space where a word does end.
+    ends = [line.ends_in_space for line, _ in lines if is_hangul(line.text[-1])]
+    shows_spaces = sum(ends) > _LEAST_SPACED * len(ends)
     for (line, width), (after, _) in pairwise([*lines, *lines[:1]]):
-        yield line.text + "\n"
         word = after.text[0] if is_unspaced(after.text[0]) else after.text.split(" ")[0]
         would_fit = len(line.text) + len(word) < 0.8 * width
-        is_last = would_fit and not word[0].islower() and line.text[-1] not in ",-"
+        is_heading = after.size < _SMALLER * line.size
+        is_last = (would_fit or is_heading) and not word[0].islower() and line.text[-1] not in ",-"
+        is_korean = is_hangul(line.text[-1]) and is_hangul(word[0])
         if is_last or (are_notes and after.opening_mark):
-            yield "\n"
+            yield from (line.text + "\n", "\n")
+        elif is_korean and shows_spaces and not line.ends_in_space:
+            yield line.text
+        else:
+            yield line.text + "\n"

@@ -56,6 +56,9 @@ def in_reading_order(glyphs: list[Glyph]) -> list[Glyph]:
     leftwards = sum(d in _FROM_THE_RIGHT for d in directions) > directions.count("L") / 2
     ordered = _by_runs(placed[::-1] if leftwards else placed, leftwards)
     _turn_brackets(ordered)
+    # Word puts the space after a Latin word on its other side.
+    for last, glyph in pairwise(ordered):
+        glyph.is_spaced = _direction(last.text) == "L" and _direction(glyph.text) in _FROM_THE_RIGHT
     return ordered
 
 
