@@ -6,7 +6,7 @@ from typing import NamedTuple
 from parvec.progress import some_of
 from parvec.schema.scripts import TEXT
 from parvec.store.database import Database
-from parvec.text.lemmas import CAPITAL_NOUNS, lemma_by_case, needs_capital
+from parvec.text.lemmas import CAPITAL_NOUNS, all_lemmas, lemma_by_case, needs_capital
 from parvec.text.tagger import pipeline_for
 from parvec.text.tokens import Tokenizer
 
@@ -70,7 +70,12 @@ def _meant(database: Database, tokenizer: Tokenizer, word: str, typed: str) -> s
         found = _lines_of(database, noun, [word])
         if any(lines.sure > _STRAY * (lines.foreign + 1) for lines in found):
             return noun
-    return str(database.value("SELECT _as_lemma(?)", [word]))
+    # The corpus may lack the form that was typed, and have others of its lemma.
+    for form in (word, *all_lemmas(word, tokenizer.language)):
+        name = str(database.value("SELECT _as_lemma(?)", [form]))
+        if database.rows("FROM _forms_of(?) LIMIT 1", [name]):
+            return name
+    return word
 
 
 def _has_unread_case(database: Database) -> bool:

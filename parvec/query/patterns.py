@@ -7,7 +7,7 @@ expression over the digits of a sentence's tokens.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
@@ -15,12 +15,28 @@ from parvec.errors import Span
 from parvec.query.question import Lookup
 from parvec.query.sql import Sql, call, fill, once, with_steps
 from parvec.text.lemmas import CAPITAL_NOUNS
+from parvec.text.letters import unpointed_regex
 
 _SIGN = re.compile(r"[\\.^$|?*+()\[\]{}]")
 _NO_LETTERS = re.compile(r"\\[pPxuU]\{[^}]*\}|\\[pP].|\\[xuU][0-9A-Fa-f]+|\\.|\(\?P?<\w+>")
 _NAMES_CASE = re.compile(r"\\[pP]\{(L[ult]|Upper\w*|Lower\w*)\}|\[:(upper|lower):\]|\(\?\w*-i")
 # What such a regex matches with case, it may not match without.
 _EXCLUDES = re.compile(r"\[\^|\\P|--|~~|\(\?\w*-i")
+# Rust's own classes of these names have ASCII alone.
+_CLASSES = {
+    "alpha": r"\p{L}\p{M}",
+    "alnum": r"\p{L}\p{M}\p{N}",
+    "digit": r"\d",
+    "lower": r"\p{Ll}",
+    "upper": r"\p{Lu}",
+    "punct": r"\p{P}[:punct:]",
+    "word": r"\w",
+}
+_CLASS = re.compile(rf"\[:(\^?)({'|'.join(_CLASSES)}):\]")
+
+
+def _unicode(regex: str) -> str:
+    return _CLASS.sub(lambda found: f"[{found[1]}{_CLASSES[found[2]]}]", regex)
 
 
 @dataclass(frozen=True)
@@ -32,7 +48,7 @@ class Value:
 
     @property
     def regex(self) -> str:
-        return _SIGN.sub(r"\\\g<0>", self.text) if self.is_literal else self.text
+        return _SIGN.sub(r"\\\g<0>", self.text) if self.is_literal else _unicode(self.text)
 
     @property
     def has_capitals(self) -> bool:
@@ -43,6 +59,12 @@ class Value:
             return self.text != self.text.lower()
         letters = _NO_LETTERS.sub("", self.text)
         return letters != letters.lower() or _NAMES_CASE.search(self.text) is not None
+
+    def as_stored(self, lookup: Lookup) -> "Value":
+        """For words and lemmas, which have no vowel marks."""
+        if self.is_literal or not lookup.tokenizer.drops_points:
+            return self
+        return replace(self, text=unpointed_regex(self.text))
 
     def matches(self, subject: Sql, any_case: bool = False) -> Sql:
         if self.is_literal and not (any_case or self.any_case):
@@ -79,26 +101,26 @@ class Word(Comparison):
     def sql(self, lookup: Lookup) -> Sql:
         if not self._asks_the_text(lookup):
             return self._of_word(lookup)
-        found = call("_written_as", "_searched", self.value.regex, self._in_any_case)
+        found = call("_written_as", "_searched", self.value.regex, self._in_any_case(lookup))
         return fill("_place IN (SELECT _context FROM :found)", found=found)
 
     def of_word(self, lookup: Lookup, hoped: bool) -> Sql:
         if not self._asks_the_text(lookup):
             return self._of_word(lookup)
-        return call("_full_match", exp.column("_word"), self._in_any_case) if hoped else exp.false()
+        could = call("_full_match", exp.column("_word"), self._in_any_case(lookup))
+        return could if hoped else exp.false()
 
     def _asks_the_text(self, lookup: Lookup) -> bool:
         return self.value.has_capitals and not lookup.tokenizer.keep_case
 
-    @property
-    def _in_any_case(self) -> str:
+    def _in_any_case(self, lookup: Lookup) -> str:
         """A regex for all the words whose tokens could match."""
-        regex = self.value.regex
+        regex = self.value.as_stored(lookup).regex
         # Turkish has other small letters for I and İ than a regex expects.
         return ".*" if _EXCLUDES.search(regex) or "İ" in regex else f"(?i){regex}|.*ı.*"
 
     def _of_word(self, lookup: Lookup) -> Sql:
-        value, tokenizer = self.value, lookup.tokenizer
+        value, tokenizer = self.value.as_stored(lookup), lookup.tokenizer
         if value.is_literal and not (tokenizer.keep_case and value.any_case):
             return fill("_word = :text", text=tokenizer.word(value.text))
         return value.matches(exp.column("_word"), not tokenizer.keep_case)
@@ -115,7 +137,7 @@ class Lemma(Comparison):
         return self.sql(lookup) if hoped else exp.false()
 
     def _matches(self, lookup: Lookup) -> Sql:
-        value, tokenizer, each = self.value, lookup.tokenizer, exp.column("_each")
+        value, tokenizer, each = self.value.as_stored(lookup), lookup.tokenizer, exp.column("_each")
         if value.any_case or tokenizer.keep_case:
             return value.matches(each)
         if value.is_literal:

@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.abc import MetaPathFinder
 from typing import Any
 
-from parvec.text import german
+from parvec.text import german, spanish
 from parvec.text.dictionary import is_listed, looked_up
 from parvec.text.old_spellings import modern_spelling
 
@@ -81,7 +81,10 @@ def _readings(word: str, language: str) -> list[str]:
     if language in CAPITAL_NOUNS:
         found = list(_in_both_cases(word, language))
     else:
-        found = [_looked_up(word, language), *_singulars(word, language)]
+        found = [_looked_up(word, language)]
+        if language == "es":
+            found = spanish.readings(_modern(word, language), found[0])
+        found += _singulars(word, language)
     if word.islower():
         found = [lemma if needs_capital(lemma, language) else lemma.lower() for lemma in found]
     return list(dict.fromkeys(found))

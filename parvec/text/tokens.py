@@ -27,6 +27,10 @@ class Tokenizer:
     keep_case: bool = False
     rules: int = 3
 
+    @property
+    def drops_points(self) -> bool:
+        return self.rules > 2 and self.language != "yi"  # Yiddish spells its vowels with points
+
     def word(self, form: str) -> str:
         """The word that a token counts as: lower case, composed, with plain letters and marks."""
         if not self.keep_case:
@@ -39,7 +43,7 @@ class Tokenizer:
         if self.rules > 1:
             word = plain_letters(word).replace(" ", "_")
         word = unicodedata.normalize("NFC", with_umlauts(word) if self.rules > 2 else word)
-        if self.rules > 2 and self.language != "yi":  # Yiddish spells its vowels with points
+        if self.drops_points:
             word = unpointed(word)
         return word or form
 

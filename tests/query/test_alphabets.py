@@ -31,6 +31,9 @@ def found(db, pattern):
     ("pattern", "expected"),
     [
         (r'"\w+ung"', "Übung Prüfung"),
+        ('"[[:alpha:]]+ung"', "Übung Prüfung"),
+        ('"[[:upper:]]{2,}"', "USA ÜBER"),
+        ('[word="[^[:^alpha:]]+ung"]', "Übung Prüfung"),
         (r'"\d+"', "٣٤ 12"),
         (r'".*\bsüd\b.*"', "Nord-Süd-Achse"),
         (r'"\büber"', "ÜBER über"),
@@ -84,6 +87,9 @@ def test_vowel_marks_make_no_other_word(ingested):
     db = ingested(files={"a.txt": "هذا الكِتَابُ جديد.\nأين الكتـــاب الآن؟\nقرأ الولد الكتاب."})
     for asked in ("CONTEXTS الكتاب", "CONTEXTS الكِتَاب", """CONTEXTS MATCHING '"الكِتَاب"'"""):
         assert db.query(asked)["target"].to_list() == ["الكِتَابُ", "الكتـــاب", "الكتاب"]
+    for pattern in ('"الكِتَاب.*"', '"الكِ?تـ*اب"', '[lemma="كِتَاب|بَيْت"]'):
+        assert found(db, pattern) == ["الكِتَابُ", "الكتـــاب", "الكتاب"], pattern
+    assert len(db.query("CONTEXTS LEMMA بالكتاب")) == 3  # a form that the text lacks
 
 
 @pytest.mark.parametrize(
