@@ -40,7 +40,9 @@ _LEFT_OUT = {
         [rf"[role=doc-{kind}], [epub\:type~={kind}]" for kind in _NOTES]
         + [
             ".footnote, .footnotes, .footnote-ref, .fnanchor, sup.reference, rt",
-            ".mw-references-wrap, ol.references, .MsoFootnoteReference, .MsoFootnoteText, .sdfootnoteanc",
+            ".mw-references-wrap, ol.references, .MsoFootnoteReference, .MsoFootnoteText",
+            ".MsoEndnoteReference, .MsoEndnoteText, .sdfootnoteanc, .sdendnoteanc",
+            "div[id^=sdfootnote], div[id^=sdendnote]",
         ]
     ),
 }

@@ -6,7 +6,8 @@ from parvec.text.letters import is_hangul, is_unspaced
 
 _NUMBERS = r"\d{1,4}[a-z]?(?: ?[,–-] ?\d{1,4})*"
 _MARK = re.compile(rf"[\[(]?(?:{_NUMBERS}|[*†‡§]+)[\])]?[,.]?|(?:\[[^\]]{{1,20}}\])+|,")
-_LETTER_MARK = re.compile(r"[a-z]|[ivx]{1,5}")
+_LETTER_MARK = re.compile(r"[a-z]")
+_ROMAN = re.compile(r"[ivx]{1,7}")  # as word processors number endnotes
 _AFTER_A_WORD = re.compile(r"[^\W\d_A-Z]{4}[^\w\s]*$")  # longer than the start of "Mme" or "XIXe"
 _BASE_OF_A_POWER = re.compile(
     r"(?<![\w.,'’])(?:[b-zA-HJ-Zα-ω]|[kcdmµμn]m|ft|yd|\d{1,3}(?:\.\d+)?)$"
@@ -27,8 +28,9 @@ def as_text(raised: str, before: str, after: str) -> str:
     mark, before = raised.strip(), before[-NEAR:]
     if mark.isdecimal() and (_BASE_OF_A_POWER.search(before) or _AFTER_A_COUNT.match(after)):
         return raised.translate(_RAISE)
-    is_lettered = _LETTER_MARK.fullmatch(mark) and (mark[1:] or _AFTER_A_WORD.search(before))
-    if is_mark(mark) or is_lettered:
+    is_lettered = _LETTER_MARK.fullmatch(mark) and _AFTER_A_WORD.search(before)
+    is_roman = _ROMAN.fullmatch(mark) and not _BASE_OF_A_POWER.search(before)
+    if is_mark(mark) or is_lettered or is_roman:
         # The words on its two sides stay apart, but in Korean a noun's mark precedes its particle.
         runs_on = is_unspaced(after[:1]) or (is_hangul(after[:1]) and before[-1:].isalpha())
         is_between = before[-1:].strip() and after[:1].isalnum() and not runs_on
