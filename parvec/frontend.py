@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from parvec.engine import methods
 from parvec.engine.arguments import PathLike, store_folder
 from parvec.errors import ParvecError
+from parvec.interchange.dictionaries import records
 from parvec.output import charts, destination, formats, html
-from parvec.query import scanner, settings, statements
+from parvec.query import entry, scanner, settings, statements
 from parvec.result import Result
 from parvec.schema import lines as line_schema
 from parvec.schema import scripts
@@ -24,10 +25,12 @@ __all__ = [
     "CHARTED",
     "LINE_COLUMNS",
     "METHODS",
+    "PARTS_OF_SPEECH",
     "QUOTED",
     "SETTINGS",
     "STATEMENTS",
     "TEXT_FORMATS",
+    "USUAL_EXAMPLES",
     "VIEWS",
     "Chart",
     "changes_labels",
@@ -36,6 +39,7 @@ __all__ = [
     "common_words",
     "created",
     "documents_of",
+    "edits_of",
     "html_templates",
     "is_complete",
     "is_store",
@@ -61,6 +65,11 @@ class StatementHelp(NamedTuple):
     takes_targets: bool
 
 
+class Edits(NamedTuple):
+    excluded: set[str]  # the ids of senses
+    verdicts: dict[int, bool]  # whether each line is to be an example
+
+
 class SettingHelp(NamedTuple):
     meaning: str
     expected: str
@@ -76,6 +85,8 @@ SETTINGS = {
     for name, definition in settings.SETTINGS.items()
 }
 METHODS = {name: ranker.meaning for name, ranker in methods.METHODS.items()}
+PARTS_OF_SPEECH = records.TAGS
+USUAL_EXAMPLES = entry.DEFAULT_EXAMPLES
 VIEWS = scripts.VIEWS
 LINE_COLUMNS = line_schema.LINE_COLUMNS
 CHARTED = tuple(charts.CHARTS)  # the statements that have a chart
@@ -124,6 +135,17 @@ def steps(session: Session, most: int, only: int | None = None) -> list[dict[str
     sql = """SELECT steps.*, _taken.entries AS entries FROM steps JOIN _label_steps ON step = _step
         WHERE step = coalesce(?::BIGINT, step) ORDER BY step DESC LIMIT ?"""
     return session.query(sql, [only, most]).to_dicts()
+
+
+def edits_of(session: Session, sense_id: str) -> Edits:
+    """What people have decided about the entry that has this sense."""
+    with session._turns.working() as engine:
+        history = engine.operations.ledger.history(sense_id.rpartition(".")[0])
+    verdicts = {line: choice.is_example for line, choice in history.choices.items()}
+    return Edits(
+        {sense.id for sense in history.senses if sense.excluded},
+        {line: verdict for line, verdict in verdicts.items() if verdict is not None},
+    )
 
 
 def documents_of(session: Session, context_ids: list[int]) -> dict[int, dict[str, Any]]:
@@ -178,7 +200,7 @@ def changes_labels(script: str) -> bool:
     """Whether any of the statements would, so that it must not run merely because of a link."""
     pieces = scanner.split_script(script, statements.VERBS)
     return any(
-        piece.verb in ("LABEL", "UNDO", "REDO")
+        piece.verb in ("LABEL", "EDIT", "UNDO", "REDO")
         or (piece.verb == "SENSES" and _AFRESH.search(piece.text))
         for piece in pieces
     )

@@ -143,12 +143,17 @@ def evaluate(
 @click.argument("table")
 @options.store
 @options.rows()
-def export(table: str, store: str | None, text_format: str | None, output: str | None) -> None:
-    """Write a view, the model (lm, as ARPA) or the vectors (subvecs) to a file."""
+@click.option(
+    "--show", metavar="FIELDS", default="", help="dictionary: the fields that cite an example."
+)
+def export(
+    table: str, store: str | None, text_format: str | None, output: str | None, show: str
+) -> None:
+    """Write a view, the dictionary, the model (lm, as ARPA) or the vectors (subvecs) to a file."""
     if output is None:
         raise UsageError("export needs --output FILE")
     with options.opened(store) as session:
-        session.export(table, output, format=text_format)
+        session.export(table, output, format=text_format, show=show)
     say(f"wrote {output}")
 
 

@@ -229,6 +229,8 @@ class Engine:
         else:
             rows = self._rows(plan, statement.sql)
             rows.verb, rows.about = statement.verb, provenance(self.database)
+            rows.about |= {"Filter": statement.where.text} if statement.where else {}
+            rows.language = self.database.manifest.text.language
             rows.has_passages, rows.groups = bool(statement.around), groups
             rows.title = re.sub(r"(?i)\s+into\s*['\"][^'\"]*['\"]", "", text)
         if statement.into is None:

@@ -66,7 +66,7 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
     times = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
     sheet.freeze_panes(1, 0)
     for place, name in enumerate(rows.schema.names):
-        _write_text(sheet, 0, place, name, bold)
+        write_text(sheet, 0, place, name, bold)
         if name in _WIDE_COLUMNS:
             sheet.set_column(place, place, 60, book.add_format({"align": _WIDE_COLUMNS[name]}))
     batches = _all_batches(rows)
@@ -82,7 +82,7 @@ def _fill(book: Any, sheet: Any, rows: Rows) -> None:
             elif type(value) is datetime and not value.tzinfo and place not in early:
                 sheet.write_datetime(number, place, value, times)
             elif value is not None:
-                _write_text(sheet, number, place, for_reading(value, between="\n"))
+                write_text(sheet, number, place, for_reading(value, between="\n"))
 
 
 def _with_progress(batches: list[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -113,7 +113,7 @@ def _columns_with_early_dates(batches: list[pa.RecordBatch]) -> set[int]:
     }
 
 
-def _write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:
+def write_text(sheet: Any, row: int, place: int, text: str, style: Any = None) -> None:
     if len(text) > _CELL_LENGTH:
         raise ParvecError(f"an Excel cell holds {_CELL_LENGTH:,} characters", "use .csv")
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its markup

@@ -14,9 +14,14 @@ from parvec.errors import ParvecError, UsageError, unknown
 from parvec.escapes import FORMULA, visible
 from parvec.output.charts import chart_of, has_chart
 from parvec.output.destination import whole_file
+from parvec.output.dictionaries.dmlex import write_dmlex
+from parvec.output.dictionaries.entries import WHOLE, has_entries
+from parvec.output.dictionaries.tables import flat_rows, write_workbook
+from parvec.output.dictionaries.tei import write_tei
+from parvec.output.dictionaries.word import write_word
 from parvec.output.drawing import drawn
 from parvec.output.excel import write_excel
-from parvec.output.html import page
+from parvec.output.html import dictionary_page, page
 from parvec.output.rows import Rows, as_json, as_text, to_frame, unique_names, values
 from parvec.output.table import table_lines
 from parvec.progress import Progress
@@ -115,7 +120,21 @@ def _figure(kind: str, rows: Rows, path: Path) -> None:
     path.write_bytes(drawn(chart, kind))
 
 
+def _entry_table(name: str, rows: Rows, path: Path) -> None:
+    _text(TEXT_FORMATS[name], flat_rows(rows), path)
+
+
+ENTRY_WRITERS = [
+    Writer(".xml", write_tei, has_entries),
+    Writer(".json", write_dmlex, has_entries),
+    Writer(".docx", write_word, has_entries),
+    Writer(".xlsx", write_workbook, has_entries),
+    Writer(".csv", partial(_entry_table, "csv"), has_entries, "csv"),
+    Writer(".tsv", partial(_entry_table, "tsv"), has_entries, "tsv"),
+    Writer(".html", partial(_text, dictionary_page), lambda rows: rows.verb == WHOLE),
+]
 WRITERS = [
+    *ENTRY_WRITERS,
     _text_writer(".csv", "csv"),
     _text_writer(".tsv", "tsv"),
     _text_writer(".jsonl", "jsonl"),
@@ -142,7 +161,8 @@ def check_format(path: str | Path, text_format: str | None = None) -> list[Write
         return named
     if text_format not in TEXT_FORMATS:
         raise unknown("format", text_format, TEXT_FORMATS)
-    if named and not named[0].text_format:
+    # With the name of a format, a file may be called .json or .xml whatever it holds.
+    if any(not (w.text_format or w.accepts is has_entries) for w in named):
         raise UsageError(f"{path} cannot be written as {text_format}", "leave out --format")
     return [writer for writer in WRITERS if writer.text_format == text_format]
 
@@ -156,8 +176,9 @@ def write_rows(rows: Rows, path: str | Path, text_format: str | None = None) -> 
     """Returns the number of rows written."""
     writer = next((w for w in check_format(path, text_format) if w.accepts(rows)), None)
     if writer is None:
+        verb = "written" if check_format(path)[0] in ENTRY_WRITERS else "drawn"
         hint = f"it can be written as {_extensions(w for w in WRITERS if w.accepts(rows))}"
-        raise ParvecError(f"this result cannot be drawn as {Path(path).suffix}", hint)
+        raise ParvecError(f"this result cannot be {verb} as {Path(path).suffix}", hint)
 
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in rows.batches:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from parvec.escapes import visible
 from parvec.output.charts import chart_of, has_chart
+from parvec.output.dictionaries.entries import dictionary_of, percent
 from parvec.output.drawing import MOST_BARS
 from parvec.output.inline import inline_svg
 from parvec.output.paragraphs import for_reading
@@ -37,7 +38,7 @@ def html_templates(*packages: str) -> "Environment":
         lstrip_blocks=True,
         finalize=_printable,
     )
-    environment.filters |= {"cell": _cell, "percent": _percent, "thousands": "{:,}".format}
+    environment.filters |= {"cell": _cell, "percent": percent, "thousands": "{:,}".format}
     environment.filters |= {"direction": _direction, "table_direction": _table_direction}
     environment.globals |= {"inline_svg": inline_svg, "most_bars": MOST_BARS}
     return environment
@@ -58,6 +59,11 @@ def page(rows: Rows) -> Iterator[str]:
         records=chain(first, records),
         chart=chart_of(rows),
     )
+
+
+def dictionary_page(rows: Rows) -> Iterator[str]:
+    template = html_templates().get_template("dictionary.html")
+    return template.generate(title=rows.title, dictionary=dictionary_of(rows))
 
 
 def _printable(value: Any) -> Any:
@@ -84,7 +90,3 @@ def _table_direction(records: Sequence[Mapping[str, Any]]) -> str:
     first = records[0] if records else {}
     is_line = {"before", "target", "after"} <= first.keys()
     return _direction(_cell(first["target"])) if is_line else "ltr"
-
-
-def _percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"

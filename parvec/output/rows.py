@@ -33,6 +33,7 @@ class Rows:
     about: dict[str, str] = field(default_factory=dict)  # the corpus and model, for a page
     has_passages: bool = False  # its lines come with the sentences around them
     groups: Groups = field(default_factory=Groups)
+    language: str = "und"  # of the corpus
 
     @classmethod
     def of(cls, table: pa.Table | pl.DataFrame, verb: str | None = None, title: str = "") -> Self:

@@ -16,23 +16,21 @@ _WINDOW, _FEWEST_PAIRS = 3, 2
 def parts(
     headword: Headword,
     where: Expression | None,
-    examples: int | None,
     ranker: Ranker,
     cited: Sql,
-    sample: pl.DataFrame,
+    candidates: pl.DataFrame,
     dated: pl.DataFrame,
 ) -> Sql:
-    """Each `sense`'s `examples` from a sample of lines, and its `collocates` from a larger one."""
+    """Each `sense`'s `candidates` for examples, and its `collocates` from the `dated` lines."""
     window = ranker.settings.get("window", _WINDOW)
-    most = examples or DEFAULT_EXAMPLES
     query = fill(
-        "SELECT sense, collocates, examples FROM :examples FULL JOIN :company USING (sense)",
+        "SELECT sense, collocates, candidates FROM :examples FULL JOIN :company USING (sense)",
         company=call("_entry_collocates", headword.argument, "_company", _FEWEST_PAIRS),
-        examples=call("_entry_examples", headword.argument, "_counted", "_sources", most),
+        examples=call("_entry_candidates", headword.argument, "_counted", "_sources"),
     )
     return with_steps(
         query,
-        _counted=once(literal_rows(sample)),
+        _counted=once(literal_rows(candidates)),
         _dated=once(literal_rows(dated)),
         **collocates.pair_steps(headword, where, collocates.Counting(window, "both", False)),
         _company=collocates.of_senses("_dated"),

@@ -114,6 +114,14 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         statement.splits = True
     elif name == "AFRESH":
         statement.afresh = True
+    elif name in ("EXCLUDE", "INCLUDE"):
+        if statement.membership:
+            raise ParvecError("give EXCLUDE or INCLUDE, not both")
+        statement.membership = name
+    elif name in ("CHOOSE", "REJECT", "RESET"):
+        if statement.verdict:
+            raise ParvecError("give only one of CHOOSE, REJECT and RESET")
+        statement.verdict, statement.shortened = name, _typed(parts[0]) if parts else None
     elif name == "WAS":
         statement.was = [None if part.type == "NULL" else unquote(part) for part in parts]
     elif name == "AS" and parts[0].type == "SENSE":
@@ -125,9 +133,9 @@ def _read_clause(statement: Statement, name: str, parts: list[Any], body: str) -
         statement.owner = _target(parts[0])
     elif name == "NEAR":
         statement.near = _target(parts[0])
-    elif name in ("TOP", "SAMPLE", "STEP"):
+    elif name in ("TOP", "SAMPLE", "STEP", "POSITION"):
         setattr(statement, name.lower(), _positive(name, parts[0]))
-    elif name in ("FITTING", "USING", "INTO", "MATCHING", "GLOSS"):
+    elif name in ("FITTING", "USING", "INTO", "MATCHING", "GLOSS", "POS"):
         setattr(statement, name.lower(), _typed(parts[0]))
     elif name in ("AROUND", "OFFSET"):
         setattr(statement, name.lower(), int(parts[0]))

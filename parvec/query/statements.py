@@ -104,6 +104,16 @@ STATEMENTS = {
         own_settings=("k", "contexts"),
         fixed_weights=True,
     ),
+    "EDIT": Kind(
+        "finishes an entry: the order of its senses, their parts of speech, and its examples",
+        "SENSE, POSITION, POS, EXCLUDE, INCLUDE, IN, CHOOSE, REJECT, RESET",
+        (
+            "EDIT power SENSE 1 POS noun",
+            "EDIT power SENSE 2 POSITION 1",
+            "EDIT power SENSE 2 EXCLUDE",
+            'EDIT power IN #1234 CHOOSE "Congress has the power … to tax."',
+        ),
+    ),
     "UNDO": Kind("takes back your last step, or another", "STEP", ("UNDO",), takes_targets=False),
     "REDO": Kind("takes a step again that was undone", "STEP", ("REDO",), takes_targets=False),
     "REVIEW": Kind(

@@ -58,6 +58,11 @@ class Statement:
     step: int | None = None
     removes: bool = False  # AS NULL
     gloss: Typed | None = None
+    position: int | None = None
+    pos: Typed | None = None
+    membership: str | None = None  # EXCLUDE or INCLUDE
+    verdict: str | None = None  # CHOOSE, REJECT or RESET
+    shortened: Typed | None = None  # after CHOOSE
     top: int | None = None
     sample: int | None = None
     show: list[Typed] = field(default_factory=list)

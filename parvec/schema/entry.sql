@@ -14,19 +14,22 @@ WITH _best AS (
 SELECT sense, list({word: _as_written(word), side: side, count: count} ORDER BY score DESC, word) AS collocates
 FROM _best GROUP BY sense;
 
--- Of each sense's most typical lines, those that read best, each from another document if it can be.
--- A person's label counts in a line's favour. `_sources_table` has a `_source` for each `document_id`.
-CREATE OR REPLACE TEMP MACRO _entry_examples(headword, _lines_table, _sources_table, _most) AS TABLE
-WITH _typical AS MATERIALIZED (
-    SELECT context_id, sense, origin, typicality * CASE WHEN origin = 'person' THEN 1.15 ELSE 1 END AS _worth FROM query_table(_lines_table)
-    QUALIFY row_number() OVER (PARTITION BY sense ORDER BY _worth DESC, context_id) <= 10 * _most),
-_judged AS (
-    SELECT *, _worth * _as_example(concat(before, target, after)) AS _merit FROM _typical JOIN (
-        SELECT context_id, document_id, before, target, after
-        FROM _lines(headword, true, among := (SELECT coalesce(list(context_id), []) FROM _typical))) USING (context_id)
-    QUALIFY row_number() OVER (PARTITION BY sense, concat(before, target, after) ORDER BY _merit DESC, context_id) = 1),
-_turns AS (SELECT *, row_number() OVER (PARTITION BY sense, document_id ORDER BY _merit DESC, context_id) AS _turn FROM _judged),
-_best AS (FROM _turns QUALIFY row_number() OVER (PARTITION BY sense ORDER BY _turn, _merit DESC, context_id) <= _most)
-SELECT sense, list({context_id: context_id, before: before, target: target, after: after, source: _source, origin: origin}
-    ORDER BY _turn, _merit DESC, context_id) AS examples
-FROM _best LEFT JOIN query_table(_sources_table) USING (document_id) GROUP BY sense;
+-- Some lines with all that makes a good example. A word is rare if the corpus has it under ten times in
+-- a million, or just once. `_sources_table` has a `_source` for each `document_id`.
+CREATE OR REPLACE TEMP MACRO _entry_candidates(headword, _lines_table, _sources_table) AS TABLE
+WITH _texts AS MATERIALIZED (
+    SELECT context_id, sentence_id, document_id, coalesce(before, '') AS before, target, coalesce(after, '') AS after
+    FROM _lines(headword, true, among := (SELECT coalesce(list(context_id), []) FROM query_table(_lines_table)))),
+_rarities AS (
+    SELECT _sentence AS sentence_id, count(*) AS _rare FROM _tokens_of('_texts') JOIN _words USING (_word)
+    WHERE _count < (SELECT greatest(2, sum(_count) / 1e5) FROM _words) GROUP BY _sentence)
+SELECT sense, list({context_id: context_id, document_id: document_id, before: before, target: target, after: after,
+    source: _source, origin: origin, rare_words: coalesce(_rare, 0),
+    worth: worth * _as_example(before || target || after) * CASE WHEN _points_back(before) THEN 0.8 ELSE 1 END}
+    ORDER BY context_id) AS candidates
+FROM query_table(_lines_table) JOIN _texts USING (context_id)
+LEFT JOIN _rarities USING (sentence_id) LEFT JOIN query_table(_sources_table) USING (document_id) GROUP BY sense;
+
+-- Whether an English sentence starts with a word that needs the one before.
+CREATE OR REPLACE TEMP MACRO _points_back(_text) AS
+    regexp_matches(_text, '^\W*(This|That|These|Those|Such|It|Its|They|Their|He|His|She|Her|However|Therefore|Also|Hence)\b');

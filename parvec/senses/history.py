@@ -159,6 +159,12 @@ class History:
             sense_id = self._merged.get(sense_id, sense_id)
         return sense_id
 
+    @property
+    def written(self) -> str | None:
+        """The headword as a dictionary writes it."""
+        words = (definition.word for definition in self.definitions.values())
+        return next((word for word in words if word.lower() == self.headword.lower()), None)
+
     def has_had(self, sense_id: str) -> bool:
         return sense_id in self._senses
 

@@ -242,12 +242,25 @@ class Asking(Opened):
         with self._turns.working() as engine:
             return describe_settings(engine.database)
 
-    def export(self, table: str, output: PathLike, *, format: str | None = None) -> None:
-        """Writes a view, or "lm" (ARPA), or "subvecs" (word2parvec's format)."""
+    def export(
+        self,
+        table: str,
+        output: PathLike,
+        *,
+        format: str | None = None,
+        show: Sequence[str] = (),
+        progress: Callable[[Progress], object] | None = None,
+    ) -> None:
+        """Writes a view, or "dictionary", or "lm" (ARPA), or "subvecs" (word2parvec's format).
+
+        `show` has the fields that cite a dictionary's examples.
+        """
         from parvec.engine.exporting import export
 
-        with self._turns.working() as engine:
-            export(engine, table.lower(), os.fspath(output), format)
+        fields = [show] if isinstance(show, str) else show
+        fields = [name.strip() for names in fields for name in names.split(",") if name.strip()]
+        with self._turns.working(Listener(on_progress=progress)) as engine:
+            export(engine, table.lower(), os.fspath(output), format, fields)
 
     def evaluate(
         self,

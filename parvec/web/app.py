@@ -19,6 +19,7 @@ from parvec.web.site import Site
 from parvec.web.views import (
     building,
     downloads,
+    finishing,
     groups,
     home,
     labelling,
@@ -42,6 +43,7 @@ PAGES: dict[str, View] = {
     "/lines": lines.concordance,
     "/line": lines.line,
     "/review": review.review,
+    "/finish": finishing.finish,
     "/history": labelling.history,
     "/sentence": sentence.sentence,
     "/groups": groups.groups,
@@ -56,6 +58,7 @@ PARTS: dict[str, View] = {
 }
 CHANGES: dict[str, View] = {
     "/label": labelling.label,
+    "/edit": finishing.edit,
     "/undo": labelling.undo,
     "/redo": labelling.redo,
     "/statement": statement.run,

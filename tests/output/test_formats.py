@@ -240,15 +240,6 @@ def test_every_bucket_with_a_name_is_labelled(shared_db):
     assert sum(text.startswith("part ") for text in texts) > 30
 
 
-def test_an_entry_s_examples_are_words_in_a_workbook(shared_db):
-    rows = shared_db.query("ENTRY coach")
-    shared_db.query("ENTRY coach INTO 'a.xlsx'")
-    names, first, *_ = openpyxl.load_workbook("a.xlsx").active.values
-    shown = first[names.index("examples")].splitlines()
-    expected = [f"{e['before']}[{e['target']}]{e['after']}" for e in rows["examples"][0]]
-    assert [line.partition(" (")[0] for line in shown] == expected
-
-
 def test_an_entry_s_chart_names_every_bucket(shared_db):
     asked = "ENTRY coach BY 'part ' || (sentence_id % 35)"
     buckets = {point["bucket"] for point in shared_db.query(asked)["course"][0]}

@@ -1,10 +1,14 @@
 """ENTRY."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from parvec.engine.examples import EXAMPLES, candidate_lines, examples_of
 from parvec.engine.resolver import Resolver
 from parvec.engine.sense_samples import SenseSample
 from parvec.engine.statements.senses import listing, with_empty_buckets
+from parvec.progress import counted, log
 from parvec.query import entry as entry_sql
 from parvec.query import periods, user_sql
 from parvec.query.plan import Plan
@@ -41,30 +45,39 @@ def entry(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
     dated = operations.sense_samples.draw(headword, ranker, where, by)
     sample = operations.sense_samples.draw(headword, ranker, where)
     sample.note_size()
-    columns = "context_id", "sense", "weight", "typicality", "origin"
-    parts = entry_sql.parts(
-        sample.headword,
-        where,
-        statement.top,
-        ranker,
-        sources,
-        sample.lines[columns],
-        dated.lines[columns],
-    )
+    if excluded := sum(sense.excluded for sense in sample.inventory.history.senses):
+        log.info("leaves out %s marked as not a sense", counted(excluded, "group"))
+    history = sample.inventory.history
+    sample, dated = _without_excluded(sample), _without_excluded(dated)
+    count = statement.top or entry_sql.DEFAULT_EXAMPLES
+    candidates = candidate_lines(sample.lines, history, count)
+    company = dated.lines["context_id", "sense", "weight", "typicality", "origin"]
+    parts = entry_sql.parts(sample.headword, where, ranker, sources, candidates, company)
     written = fill("SELECT :name", name=call("_as_written", headword.name))
+    is_whole = headword.name == history.headword
+    spelling = (is_whole and history.written) or operations.frame(written).item()
     rows = (
         listing(sample, resolver)
         .join(operations.frame(parts), "sense", "left")
         .join(_courses(dated, by, where, resolver), "sense_id", "left")
         .with_columns(
-            headword=pl.lit(operations.frame(written).item()),
+            headword=pl.lit(spelling),
             forms=pl.lit(headword.targets),
             lines=pl.lit(len(sample.population), pl.Int64),
         )
     )
+    examples = [examples_of(sense, history, count) for sense in rows.to_dicts()]
+    rows = rows.with_columns(examples=pl.Series(examples, dtype=EXAMPLES))
+    rows = rows.filter(pl.col("sense_id").is_in([s.id for s in history.senses if not s.excluded]))
     if statement.sense is not None:
         rows = rows.filter(sense_id=sample.inventory.find(statement.sense))
     return Plan.of(rows.sort("sense").select(_COLUMNS), ranker)
+
+
+def _without_excluded(sample: SenseSample) -> SenseSample:
+    """Shares are then of the lines that are really of the word."""
+    excluded = [sense.id for sense in sample.inventory.history.senses if sense.excluded]
+    return replace(sample, lines=sample.lines.filter(~pl.col("sense_id").is_in(excluded)))
 
 
 def _courses(

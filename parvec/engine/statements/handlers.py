@@ -4,7 +4,17 @@ from collections.abc import Callable
 
 from parvec.engine.methods import choose_ranker, warn_of_idle_settings
 from parvec.engine.resolver import Resolver
-from parvec.engine.statements import change, changes, entry, label, review, senses, similarity, undo
+from parvec.engine.statements import (
+    change,
+    changes,
+    edit,
+    entry,
+    label,
+    review,
+    senses,
+    similarity,
+    undo,
+)
 from parvec.errors import ParvecError
 from parvec.progress import log, without_notes
 from parvec.query import collocates, contexts, keywords, lines, user_sql, words
@@ -26,6 +36,7 @@ HANDLERS: dict[str, Callable[[Statement, Ranker, Resolver], Plan]] = {
     "SENSES": senses.senses,
     "ENTRY": entry.entry,
     "LABEL": label.label,
+    "EDIT": edit.edit,
     "UNDO": undo.undo,
     "REDO": undo.redo,
     "REVIEW": review.review,

@@ -18,7 +18,8 @@ _PARTS_OF_SPEECH = {
     "AUX": "auxiliary aux",
     "INTJ": "interjection intj interj",
 }
-_TAGS = {name: tag for tag, names in _PARTS_OF_SPEECH.items() for name in names.split()}
+TAGS = {tag: names.split()[0] for tag, names in _PARTS_OF_SPEECH.items()}
+_BY_NAME = {name: tag for tag, names in _PARTS_OF_SPEECH.items() for name in names.split()}
 
 
 class Citation(NamedTuple):
@@ -49,9 +50,9 @@ class Fault(NamedTuple):
 def part_of_speech(typed: str) -> str:
     """The tag for "n.", "n-masc" or "transitive verb". What is not known stays as it is."""
     words = re.findall(r"[^\W\d_]+", typed.lower())
-    return next((_TAGS[word] for word in words if word in _TAGS), typed)
+    return next((_BY_NAME[word] for word in words if word in _BY_NAME), typed)
 
 
 def spelt_out(pos: str) -> str:
     """As in "noun" for NOUN."""
-    return _PARTS_OF_SPEECH.get(pos, "").partition(" ")[0] or pos
+    return TAGS.get(pos, pos)

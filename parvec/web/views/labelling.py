@@ -5,13 +5,18 @@ import re
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from parvec import ParvecError, frontend
-from parvec.progress import counted
+from parvec.progress import counted, some_of
 from parvec.web import phrasing
 from parvec.web.headword import Headword, sense_asked, sense_key
 from parvec.web.site import Notice
 from parvec.web.visit import Asked, Row, Visit
 
 _STEPS = 100
+_EDITS = {
+    "order": "the senses of {} put in order",
+    "marking": "a sense of {} marked",
+    "choice": "the examples of {} changed",
+}
 _OWN_PAGE = re.compile(r"\./[a-z]*([?#][!-~]*)?")
 
 
@@ -28,7 +33,7 @@ def label(visit: Visit) -> Response:
         return _refused(visit, headword, ids, error)
     if (asked := visit.ask(statement)).error:
         return _refused(visit, headword, ids, asked.error)
-    return _done(visit, asked, "Saved", is_undone=False)
+    return done(visit, asked, "Saved", is_undone=False)
 
 
 def _text_or_null(text: str) -> str:
@@ -126,10 +131,10 @@ def _taken(visit: Visit, verb: str, outcome: str, is_undone: bool) -> Response:
     asked = visit.ask(f"{verb} STEP {visit.number('step', 0)}")
     if asked.error:
         raise ParvecError(asked.error.reason)  # its hint is for a terminal
-    return _done(visit, asked, outcome, is_undone)
+    return done(visit, asked, outcome, is_undone)
 
 
-def _done(visit: Visit, asked: Asked, outcome: str, is_undone: bool) -> Response:
+def done(visit: Visit, asked: Asked, outcome: str, is_undone: bool) -> Response:
     assert asked.result
     step = asked.rows[0]["step"]
     if visit.wants_json:
@@ -151,6 +156,8 @@ def history(visit: Visit) -> Response:
 
 
 def described(step: Row) -> str:
+    if defined := [entry["headword"] for entry in step["entries"] if entry["kind"] == "definition"]:
+        return f"a dictionary’s senses of {some_of([f'“{w}”' for w in dict.fromkeys(defined)])}"
     return "; ".join(dict.fromkeys(filter(None, map(_entry_described, step["entries"]))))
 
 
@@ -164,6 +171,8 @@ def _entry_described(entry: Row) -> str | None:
         named = [f"named “{name}”" if name else "left unnamed"] if name is not None else []
         glossed = [f"glossed “{entry['gloss']}”"] if entry["gloss"] else []
         return f"a sense of {word} {' and '.join(named + glossed) or 'left without a gloss'}"
+    if entry["kind"] in _EDITS:
+        return _EDITS[entry["kind"]].format(word)
     if not entry["lines"]:
         return None
     lines = f"{counted(len(entry['lines']), 'line')} of {word}"

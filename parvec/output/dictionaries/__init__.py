@@ -1,0 +1,1 @@
+"""Entries as the files that dictionaries are kept in."""
