@@ -110,7 +110,16 @@ def paraphrase(
 @click.argument(
     "task",
     type=click.Choice(
-        ["lexsub", "similarity", "pseudo-words", "senses", "change", "labels", "same-sense"]
+        [
+            "lexsub",
+            "similarity",
+            "pseudo-words",
+            "senses",
+            "change",
+            "labels",
+            "same-sense",
+            "dictionary",
+        ]
     ),
 )
 @click.argument("data")
@@ -119,6 +128,9 @@ def paraphrase(
 @click.option("--answers", metavar="FILE", help="Save each item's answer.")
 @click.option(
     "--vectors", metavar="FILE", help="lexsub: take the items' vectors from a .subvecs file."
+)
+@click.option(
+    "--dictionary", metavar="FILE", help="dictionary: senses named as the set names them."
 )
 @options.rows()
 @options.encoding

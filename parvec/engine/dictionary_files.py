@@ -50,15 +50,17 @@ def load_dictionary(engine: Engine, source: Source) -> pl.DataFrame:
     return vocabulary.inventory_of(operations, list(entries))
 
 
-def define(engine: Engine, entries: Mapping[str, Sequence[Definition]]) -> int | None:
-    """Returns the step, if anything has changed."""
+def define(
+    engine: Engine, entries: Mapping[str, Sequence[Definition]], keeps_found: bool = True
+) -> int | None:
+    """Returns the step, if anything has changed. It `keeps_found` senses, for an UNDO to bring back."""
     operations = engine.operations
     while True:
         engine.refresh()
         found, changes, every = [], [], operations.inventories.unrecorded(entries)
         for headword, entry in entries.items():
             history = operations.ledger.history(headword)
-            unrecorded = every.get(headword, [])
+            unrecorded = every.get(headword, []) if keeps_found else []
             if own := list(defining(history.then(*unrecorded), entry)):
                 found += unrecorded
                 changes += own

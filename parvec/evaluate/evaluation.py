@@ -24,6 +24,7 @@ class Evaluation:
     ranker: Ranker
     answers: str | Path | None = None
     vectors: Source | None = None
+    dictionary: Source | None = None
 
     @contextmanager
     def with_model(self, words: Iterable[str]) -> Iterator[None]:

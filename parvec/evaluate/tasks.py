@@ -7,6 +7,7 @@ import polars as pl
 from parvec.errors import ParvecError, UsageError
 from parvec.evaluate.evaluation import Evaluation, Measures
 from parvec.evaluate.run_change import CHANGE_SETTINGS, run_change
+from parvec.evaluate.run_dictionary import DICTIONARY_SETTINGS, run_dictionary
 from parvec.evaluate.run_labels import run_labels
 from parvec.evaluate.run_lexsub import run_lexsub
 from parvec.evaluate.run_pseudo_words import run_pseudo_words
@@ -23,6 +24,7 @@ TASKS: dict[str, Callable[[Evaluation], Measures]] = {
     "change": run_change,
     "labels": run_labels,
     "same-sense": run_same_sense,
+    "dictionary": run_dictionary,
 }
 # The tasks that use no ranking method, with the settings that they take.
 OWN_SETTINGS = {
@@ -30,12 +32,15 @@ OWN_SETTINGS = {
     "change": CHANGE_SETTINGS,
     "labels": SENSE_SETTINGS,
     "same-sense": (),
+    "dictionary": DICTIONARY_SETTINGS,
 }
 
 
 def evaluate(task: str, run: Evaluation) -> pl.DataFrame:
     if run.vectors and TASKS[task] is not run_lexsub:
         raise ParvecError("--vectors is for the lexsub task")
+    if run.dictionary and TASKS[task] is not run_dictionary:
+        raise ParvecError("--dictionary is for the dictionary task")
     try:
         measures = TASKS[task](run)
     except Unsuited:

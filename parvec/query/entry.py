@@ -5,6 +5,7 @@ import polars as pl
 from parvec.query import collocates, periods, user_sql
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
+from parvec.query.sides import AUTHOR_FIELDS
 from parvec.query.sql import Sql, call, column, fill, literal_rows, once, with_steps
 from parvec.query.syntax import Typed
 from parvec.query.user_sql import Expression
@@ -45,13 +46,14 @@ def sources(show: list[Typed], lookup: Lookup) -> Sql:
         user_sql.field_named(name.removeprefix(f"{user_sql.DOCUMENT}."), span, lookup)
         for name, span in show
     ]
-    usual = ["author", "title", periods.date_field(lookup)]
+    author = next((name for name in AUTHOR_FIELDS if name in known), None)
+    usual = [author, "title", periods.date_field(lookup)]
     cited: list[Sql] = [column(name) for name in fields or usual if name and name in known]
     file = call(
         "parse_filename", column("source")
     )  # an entry is handed on, and its folders are not
     if not fields and "title" not in known:
-        cited.insert(int("author" in known), file.copy())
+        cited.insert(int(bool(author)), file.copy())
     return fill(
         "SELECT document_id, coalesce(nullif(:cited, ''), :file) AS _source FROM documents",
         file=file,

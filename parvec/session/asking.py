@@ -270,6 +270,7 @@ class Asking(Opened):
         using: str | None = None,
         answers: PathLike | None = None,
         vectors: PathLike | None = None,
+        dictionary: PathLike | None = None,
         encoding: str | None = None,
         **settings: Any,
     ) -> pl.DataFrame:
@@ -287,9 +288,9 @@ class Asking(Opened):
             check_format(saved)
             checked(saved)
         with self._turns.working() as engine:
-            given = source_of(vectors, encoding) if vectors else None
+            given = (source_of(path, encoding) if path else None for path in (vectors, dictionary))
             return evaluate(
-                task, Evaluation(engine, source_of(data, encoding), ranker, saved, given)
+                task, Evaluation(engine, source_of(data, encoding), ranker, saved, *given)
             )
 
 

@@ -199,3 +199,22 @@ def test_a_cluster_gives_the_same_senses(store, fresh, extra):
     ):
         spread = db.tag_corpus(["mouse"], scheduler=cluster.scheduler_address)
     assert spread.equals(fresh.tag_corpus(["mouse"]))
+
+
+def test_the_benchmark_scores_a_dictionary_against_people_s_senses(fresh):
+    kinds = {
+        "vehicle": [
+            f"A crowded coach drove through {t}." for t in ("York", "Hull", "Bath", "Leeds", "Ely")
+        ],
+        "trainer": [
+            f"The coach praised the {t} after the game."
+            for t in ("team", "club", "squad", "side", "boys")
+        ],
+    }
+    rows = [("coach", sentence, sense) for sense, some in kinds.items() for sentence in some]
+    rows[-1] = (*rows[-1][:2], "vehicle")
+    pl.DataFrame(rows, ["word", "sentence", "sense"], orient="row").write_csv("uses.csv")
+    Path("d.csv").write_text(TABLE)
+    found = dict(fresh.evaluate("dictionary", "uses.csv", dictionary="d.csv").rows())
+    assert found["right from definitions"] == found["right with one example"] == 90
+    assert (found["commonest sense"], found["senses left out"]) == (60, 2)

@@ -253,4 +253,4 @@ def test_an_entry_cites_a_file_without_its_folders(shared_db):
     path = Path(shared_db.query("SELECT DISTINCT source FROM documents").item())
     (example,) = shared_db.query("ENTRY coach TOP 1")["examples"][0]
     assert path.is_absolute()
-    assert example["source"].startswith(f"{path.name}, ")
+    assert f", {path.name}, " in example["source"]
