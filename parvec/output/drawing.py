@@ -96,7 +96,7 @@ def _wrapped(text: str, width: int) -> str:
 def _number(value: float | None, panel: Panel) -> str:
     if value is None:
         return "no value"
-    return f"{value:.1%}" if panel.is_share else f"{value:#.3g}".removesuffix(".")
+    return f"{value:.1%}" if panel.is_share else f"{value:,.3f}"
 
 
 def _dress(patch: Any, panel_number: int, bar_number: int, bar: Bar) -> None:
@@ -115,9 +115,9 @@ def _draw_list(figure: Any, chart: Chart) -> Any:
     beside = {"transform": axes.get_yaxis_transform(), "va": "center"}
     has_zero = all((bar.value or 0) >= 0 for bar in panel.bars)  # a logarithm has none, so no bars
     for number, bar in enumerate(panel.bars):
-        note = chart.places[bar.place].note
+        note = ", ".join(filter(None, [_number(bar.value, panel), chart.places[bar.place].note]))
         axes.text(-0.03, bar.place, labels[bar.place], ha="right", **beside)
-        axes.text(1.03, bar.place, f"{_number(bar.value, panel)}  {note}", fontsize=6, **beside)
+        axes.text(1.03, bar.place, note, fontsize=6, **beside)
         if bar.value is not None and has_zero:
             patch = axes.add_patch(Rectangle((0, bar.place - 0.35), bar.value, 0.7))
             _dress(patch, 0, number, bar)

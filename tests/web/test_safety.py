@@ -257,8 +257,10 @@ def test_the_policy_stops_inline_scripts_and_other_origins(site, browser, mock):
 
 
 def test_a_change_sends_the_visitor_back_to_no_other_site(own):
+    name = ""
     for back in ("//example.org", "/\\example.org", "https://example.org", ".//example.org"):
-        posted = own.site.client.post("/label", data=LABEL | {"back": back}, follow_redirects=False)
+        data = LABEL | {"back": back, "name": back, "old_name": name}
+        posted, name = own.site.client.post("/label", data=data, follow_redirects=False), back
         assert posted.headers["Location"] == "./"
 
 
@@ -322,7 +324,7 @@ def test_a_read_only_store_is_byte_for_byte_unchanged(store, db):
         assert 'class="sense"' in entry.text and 'method="post"' not in entry.text
         for path, data in (
             ("/label", LABEL),
-            ("/undo", {}),
+            ("/undo", {"step": "2"}),
             ("/statement", {"q": "LABEL power SENSE 1 AS 'might'"}),
             ("/build", {"model": "ngram"}),
         ):
