@@ -13,6 +13,7 @@ from parvec.models.arrays import Array
 from parvec.progress import Progress
 from parvec.store.database import Database
 from parvec.store.files import write_table
+from parvec.store.gaps import sentence_files
 from parvec.store.manifest import File
 
 WINDOW = 5
@@ -85,7 +86,7 @@ def plain_vectors(database: Database, wanted: Iterable[str], name: str) -> File:
     content, stops = ranked_words(database)
     words = pl.concat([content, stops])
     words = words.filter(words.is_in(list(set(wanted))))
-    files = [database.path(file) for file in database.manifest.of("sentences")]
+    files = sentence_files(database)
     matrix = count_matrix(files, words, content[:CONTEXT_WORDS], WINDOW)
     counts = database.frame("SELECT _word, _count FROM _words")
     shares = (

@@ -17,6 +17,7 @@ from parvec.models.corpus import tokenizer_of, usual_min_count
 from parvec.store import labels
 from parvec.store.database import Database
 from parvec.store.files import sync, write_table
+from parvec.store.gaps import sentence_files
 from parvec.store.manifest import File, Manifest
 from parvec.store.writer import Writer, writing
 from parvec.text.files import Source
@@ -69,7 +70,7 @@ def train_embeddings(writer: Writer, database: Database, options: Training, work
     manifest, kind = database.manifest, options.kind
     if not manifest.batches:
         raise ParvecError("the store has no text to train on")
-    files = [database.path(file) for file in manifest.of("sentences")]
+    files = sentence_files(database)
     record: dict[str, Any] = {"seed": options.seed, "tokens": manifest.tokens}
     rows: Iterable[pa.Table]
     if options.word2vec:
@@ -94,7 +95,7 @@ def train_embeddings(writer: Writer, database: Database, options: Training, work
         }
         sizes["epochs"] = options.iterations or cbow.EPOCHS
         trained = cbow.train_cbow(
-            files, counts, manifest.rows("sentences"), seed=options.seed, workers=workers, **sizes
+            files, counts, manifest.sentences, seed=options.seed, workers=workers, **sizes
         )
         rows, record = [embedding_rows(kind, 0, "word", *trained)], record | sizes
     else:

@@ -88,7 +88,7 @@ def label(path: str, store: str | None, encoding: str | None) -> None:
 @click.command()
 @options.store
 def compact(store: str | None) -> None:
-    """Merge small files, and remove those that no reader needs."""
+    """Free the space of removed text, and merge small files."""
     with options.opened(store) as session:
         before = dict(session.info().rows())["files"]
         facts = dict(session.compact().rows())

@@ -1,11 +1,13 @@
-"""The commands that add text to a store."""
+"""The commands that add text to a store, correct it and take it out."""
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from parvec.cli import options
 from parvec.cli.options import COUNT
+from parvec.errors import UsageError
 from parvec.repl.terminal import say
 from parvec.shell import command
 
@@ -16,6 +18,9 @@ _on = click.option(
     "--on",
     metavar="FIELD",
     help="Match rows of metadata to documents by this field. [default: by file name]",
+)
+_where = click.option(
+    "--where", metavar="CONDITION", help="SQL about a document's fields, as in: year < 1800"
 )
 _date_order = click.option(
     "--date-order",
@@ -96,6 +101,9 @@ _date_order = click.option(
 @click.option("--metadata", metavar="FILE", help="A table that gives the documents fields.")
 @_on
 @_date_order
+@click.option(
+    "--replace", is_flag=True, help="Put a changed file in the place of its earlier text."
+)
 @click.option("--keep-duplicates", is_flag=True, help="Add a document even if the store has it.")
 @options.encoding
 @click.option(
@@ -120,18 +128,56 @@ def ingest(paths: tuple[str, ...], store: str | None, **given: Any) -> None:
 
 
 @click.command()
-@click.argument("path", metavar="FILE")
+@click.argument("paths", nargs=-1, metavar="[FILE]...")
 @options.store
+@_where
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def remove(paths: tuple[str, ...], store: str | None, where: str | None, yes: bool) -> None:
+    """Take out the documents of some files or folders, or those that pass --where."""
+
+    def confirm(extent: str) -> bool:
+        return click.confirm(f"Remove {extent}?", abort=False, err=True)
+
+    with options.opened(store) as session:
+        session.remove(
+            paths, where=where, confirm=None if yes or not sys.stdin.isatty() else confirm
+        )
+        summarise(session)
+
+
+@click.command()
+@click.argument("path", metavar="FILE", required=False)
+@options.store
+@click.option(
+    "--set",
+    "values",
+    metavar="FIELD=VALUE",
+    multiple=True,
+    help="Give this value to the documents that came from FILE, or that pass --where.",
+)
+@_where
 @_on
 @_date_order
 @options.encoding
-def metadata(path: str, store: str | None, **given: Any) -> None:
-    """Add or correct fields of stored documents, from a table."""
+def metadata(
+    path: str | None, store: str | None, values: tuple[str, ...], where: str | None, **given: Any
+) -> None:
+    """Add or correct fields of stored documents, from a table or with --set."""
+    if any("=" not in value for value in values):
+        raise UsageError("--set takes a field and its value", "as in --set year=1851")
+    if values and (given["on"] or given["date_order"]):
+        raise UsageError("--on and --date-order are about a table, so they cannot go with --set")
     with options.opened(store) as session:
-        session.metadata(path, **given)
+        if values:
+            fields = dict(value.split("=", 1) for value in values)
+            session.set_fields(fields, path or (), where=where)
+        elif path and not where:
+            session.metadata(path, **given)
+        else:
+            raise UsageError("give a table of metadata, or --set with a file or --where")
 
 
-COMMANDS = [ingest, metadata]
+COMMANDS = [ingest, remove, metadata]
 
 
 def summarise(session: "Session") -> None:

@@ -33,6 +33,10 @@ _LINES = """SELECT o._target AS target, o._context AS context_id, _sentence AS s
     FROM (FROM _occurrences($1) WHERE _is_among(_context, $2::BIGINT[])) o
     LEFT JOIN _encoded($1) e USING (_context) ORDER BY context_id"""
 
+# A removed line's embedding goes on teaching its sense, so the other lines stay where they are.
+_LOST = """SELECT _target AS target, _context AS context_id, _pos AS pos, _embedding AS embedding
+    FROM _encoded($1) WHERE _is_among(_context, $2::BIGINT[])"""
+
 
 class Encodings:
     def __init__(self, database: Database, device: str | None) -> None:
@@ -58,6 +62,9 @@ class Encodings:
             if (due := lines.filter(pl.col("embedding").is_null())).is_empty():
                 break
             self._compute(due.drop("given", "pos", "embedding"))
+        if database.manifest.removed.tokens and len(lines) < len(set(ids)):
+            lost = database.frame(_LOST, [targets, str(list(set(ids) - set(lines["context_id"])))])
+            lines = pl.concat([lines, lost], how="diagonal").sort("context_id")
         tags = pl.col("given").replace_strict(_CLASSES, default=pl.col("pos"))
         return Occurrences(
             lines["context_id"].to_numpy(),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from parvec.models.registry import kind_of
+from parvec.models.registry import kind_of, learnt_from_removed
 from parvec.progress import counted, size_text
 from parvec.query.settings import SETTINGS
 from parvec.store.database import Database
@@ -25,7 +25,7 @@ def describe(folder: Path) -> pl.DataFrame:
         "size": size_text(sum(file.size for file in manifest.files)),
         "files": len(manifest.files),
         "documents": manifest.rows("documents"),
-        "sentences": manifest.rows("sentences"),
+        "sentences": manifest.sentences,
         "tokens": manifest.tokens,
         "words": manifest.rows("words"),
         "vectors": manifest.rows("vectors"),
@@ -43,6 +43,11 @@ def describe(folder: Path) -> pl.DataFrame:
         rows["contexts"] = (
             f"at most {' + '.join(str(batch.contexts) for batch in manifest.batches)} a word"
         )
+    if manifest.removed.documents:
+        hidden = "; `parvec compact` frees their space" * bool(manifest.removed.hidden)
+        rows["removed"] = counted(manifest.removed.documents, "document") + hidden
+    if outdated := learnt_from_removed(manifest):
+        rows["model's text"] = outdated
     if manifest.tagger:
         rows["tagger"] = manifest.tagger
     for name, record in manifest.trained.items():

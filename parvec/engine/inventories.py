@@ -19,7 +19,14 @@ from parvec.engine.populations import Populations
 from parvec.errors import ParvecError
 from parvec.progress import Progress
 from parvec.query.question import Headword
-from parvec.schema.steps import Addition, Cut, Definition, Entry, entry_from_json, entry_to_json
+from parvec.schema.steps import (
+    Addition,
+    Cut,
+    Definition,
+    Entry,
+    entry_from_json,
+    entry_to_json,
+)
 from parvec.schema.tables import SCHEMAS, TEXT_TABLES
 from parvec.senses.classifier import Classifier
 from parvec.senses.cutting import additions, new_cut
@@ -208,7 +215,8 @@ class Inventories:
         history = recorded.then(*unrecorded)
         seen = self._encodings.of(lemma.targets, [*sample, *history.training_lines(), *lines])
         growing = seen if may_grow else None
-        if not (unrecorded if k else history.is_cut):
+        has_examples = len(seen.among(list(history.examples)).ids) > 0
+        if not (has_examples and (unrecorded if k else history.is_cut)):
             unrecorded = [self._cut(history, seen, sample, k)]
             history = recorded.then(*unrecorded)
             growing = growing or seen.among(sample)
@@ -302,9 +310,13 @@ def _digest(facts: Any) -> str:
 
 
 def _foundations(recorded: History, k: int) -> list[Entry]:
-    """What the unrecorded senses rest on. A cut into `k` is matched to the names, so on those too."""
+    """What the unrecorded senses rest on. A cut into `k` is matched to the names, so on those too.
+
+    The lines' ids are left out, as a replaced file changes them.
+    """
     entries = (entry for event in recorded.events for entry in event.entries)
-    return [entry for entry in entries if k or isinstance(entry, Cut | Addition | Definition)]
+    wanted = (entry for entry in entries if k or isinstance(entry, Cut | Addition | Definition))
+    return [moved(entry, dict.fromkeys(lines_of(entry), 0)) for entry in wanted]
 
 
 def _still_unrecorded(senses: pl.DataFrame, recorded: History, k: int) -> list[Entry]:

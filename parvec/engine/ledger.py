@@ -6,10 +6,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from parvec.errors import ParvecError
-from parvec.schema.steps import Entry, EntryOfFormat2, Labels, Step
+from parvec.schema.steps import Cut, Entry, EntryOfFormat2, Labels, Step, lines_of, moved
 from parvec.senses.history import Event, History
 from parvec.store import labels
+from parvec.store.anchors import anchors_of
 from parvec.store.database import Database
+from parvec.store.files import read_table
+from parvec.store.manifest import read_manifest
 from parvec.store.older_labels import migrated_steps
 
 
@@ -20,21 +23,32 @@ class Overtaken(Exception):
 class Ledger:
     def __init__(self, database: Database, lemma_of: Callable[[str], str]) -> None:
         self._database, self._lemma_of = database, lemma_of
-        self._stamp: tuple[int, ...] | None = None
+        self._stamp: object = None
+        self._removed = database.manifest.removed
+        self.moves: dict[int, int] = {}  # the ids that lines have now, by those in the file
         self._steps: list[Step] = []
         self._events: dict[str, list[Event]] = {}
         self._histories: dict[str, History] = {}
 
     def refresh(self) -> None:
         """Steps are in no commit, so they are brought up to date on their own."""
-        folder = self._database.folder
-        if (stamp := labels.stamp(folder)) == self._stamp and stamp:
+        folder, manifest = self._database.folder, self._database.manifest
+        self._removed = manifest.removed
+        if (stamp := (labels.stamp(folder), manifest.of("moves"))) == self._stamp and stamp[0]:
             return
-        steps = migrated_steps(labels.read_steps(folder), self._lemma_of)
-        if steps != self._steps:
-            self._database.rows("SET VARIABLE _label_steps = ?", [labels.to_json(steps)])
+        self.moves = dict(read_table(manifest, "moves", self._database.path).iter_rows())
+        written = migrated_steps(labels.read_steps(folder), self._lemma_of)
+        if (steps := self._followed(written)) != self._steps:
+            self._database.rows("SET VARIABLE _label_steps = ?", [labels.to_json(written)])
             self._steps, self._events, self._histories = steps, _by_headword(steps), {}
         self._stamp = stamp
+
+    def _followed(self, steps: list[Step]) -> list[Step]:
+        return [replace(s, entries=[moved(e, self.moves) for e in s.entries]) for s in steps]
+
+    def ever(self, headword: str) -> list[Entry | EntryOfFormat2]:
+        """Every entry about a headword, undone or not."""
+        return [e for step in self._steps for e in step.entries if e.headword == headword]
 
     @property
     def headwords(self) -> list[str]:
@@ -49,11 +63,17 @@ class Ledger:
 
     def record(self, found: list[Entry], entries: list[Entry]) -> int:
         """Adds a person's step, after the senses that parvec has `found` for it. Returns its id."""
+        chosen = (e for e in entries if not isinstance(e, Cut) and not getattr(e, "by_rule", False))
+        anchored = {anchor.line for step in self._steps for anchor in step.anchors}
+        anchors = anchors_of(self._database, {n for e in chosen for n in lines_of(e)} - anchored)
         with self._editing() as steps:
-            now = _by_headword(steps)
+            if read_manifest(self._database.folder).removed.tokens != self._removed.tokens:
+                raise Overtaken
+            now = _by_headword(self._followed(steps))
             if any(now.get(e.headword) != self._events.get(e.headword) for e in entries):
                 raise Overtaken
-            steps += [Step([*found], None)] * bool(found) + [Step([*entries], labels.person())]
+            steps += [Step([*found], None)] * bool(found)
+            steps.append(Step([*entries], labels.person(), anchors=anchors))
         return len(steps)
 
     def undo(self, number: int | None) -> tuple[int, Step, list[Step]]:
@@ -62,7 +82,8 @@ class Ledger:
             number = number or _latest(steps, "undo", lambda step: not step.undone)[-1]
             step = _own(steps, number, undone=False)
             steps[number - 1] = replace(step, undone=True)
-        return number, step, [later for later in steps[number:] if not later.undone]
+        step, *following = self._followed([step, *steps[number:]])
+        return number, step, [later for later in following if not later.undone]
 
     def redo(self, number: int | None) -> tuple[int, Step]:
         """Without a number, the first of the steps that were undone since this person's last."""
@@ -75,15 +96,16 @@ class Ledger:
                 last = max(own, default=0)
                 number = next((n for n in undone if n > last), undone[-1])
             step = _own(steps, number, undone=True)
-            for later in steps[number:]:
-                if later.by and not later.undone and _subjects(step) & _subjects(later):
+            redone, *following = self._followed(steps[number - 1 :])
+            for later in following:
+                if later.by and not later.undone and _subjects(redone) & _subjects(later):
                     raise ParvecError(
                         f"step {number} cannot be redone, as {later.by} has since changed the same "
                         "lines or senses",
                         "give the label again, if it is still right",
                     )
             steps[number - 1] = replace(step, undone=False)
-        return number, step
+        return number, redone
 
     @contextmanager
     def _editing(self) -> Iterator[list[Step]]:

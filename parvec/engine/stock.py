@@ -32,6 +32,12 @@ class Stock:
         while len(due := shortfall(database, unchecked)):
             from parvec.ingest.vectorise import vectorise_now
 
+            # The lines that take the place of removed ones may have been drawn by questions.
+            if (
+                database.manifest.removed.tokens
+                and missing_contexts(database, unchecked).is_empty()
+            ):
+                break
             self._compute(vectorise_now, due, int(due["short"].sum()))
         self._memo.facts.update({("whole", target): True for target in unchecked})
 

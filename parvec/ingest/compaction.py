@@ -12,25 +12,29 @@ from parvec.progress import Progress
 from parvec.schema.tables import BY_TARGET, DRAWN
 from parvec.store.engine import parquet, working_connection
 from parvec.store.files import write_table
-from parvec.store.manifest import File
+from parvec.store.manifest import File, Manifest
 from parvec.store.writer import Writer
 
-_SMALL = 4_000_000  # bytes of text or occurrences that are merged into one file
-_ORDERS = {
-    "sentences": "sentence_id",
-    "occurrences": "target, context_id",
-    "extras": "target, context_id",
-}
+_SMALL = 4_000_000  # bytes of occurrences that are merged into one file
+_BY_WORD = "target, context_id"
 _BATCH_ROWS = 10_000
 
 
 def compact(writer: Writer, jobs: Jobs) -> None:
-    """Each table is a commit of its own. No row changes, and so no id."""
-    for table, order in _ORDERS.items():
-        for files in _parts(writer.manifest.of(table)):
-            for run in _small_runs(files):
-                rows = _sorted(writer, run, order, jobs)
-                _swap(writer, run, [write_table(writer.scratch, table, rows)])
+    """Each merge is a commit of its own. No row changes, and so no id."""
+
+    def merged(manifest: Manifest, run: list[File], order: str) -> Manifest:
+        rows = _sorted(writer, run, order, jobs)
+        return _swapped(manifest, run, [write_table(writer.scratch, run[0].table, rows)])
+
+    # A file of occurrences has those of one file of sentences, so the two are merged alike.
+    sentences, occurrences = map(writer.manifest.of, ("sentences", "occurrences"))
+    for run in _small_runs(occurrences) if len(sentences) == len(occurrences) else ():
+        theirs = [sentences[occurrences.index(file)] for file in run]
+        writer.commit(merged(merged(writer.manifest, run, _BY_WORD), theirs, "sentence_id"))
+    for files in _parts(writer.manifest.of("extras")):
+        for run in _small_runs(files):
+            writer.commit(merged(writer.manifest, run, _BY_WORD))
     for table in BY_TARGET:
         for files in _parts(writer.manifest.of(table)):
             _merge_by_target(writer, table, files, jobs)
@@ -48,10 +52,10 @@ def _merge_by_target(writer: Writer, table: str, files: list[File], jobs: Jobs) 
             max(writer.manifest.rows(table) // FILES, CONTEXTS_PER_FILE[0]),
             CONTEXTS_PER_FILE[1],
         )
-        batches = _sorted(writer, untidy, "target, context_id", jobs)
+        batches = _sorted(writer, untidy, _BY_WORD, jobs)
         with Progress("Merging files", rows) as progress:
             merged = list(write_vectors(writer, batches, size, progress, table))
-        _swap(writer, untidy, merged)
+        writer.commit(_swapped(writer.manifest, untidy, merged))
 
 
 def write_vectors(
@@ -78,7 +82,8 @@ def _small_runs(files: list[File]) -> list[list[File]]:
     """Only neighbours are merged, so the sentences stay in reading order."""
     runs: list[list[File]] = [[]]
     for file in files:
-        if sum(member.size for member in runs[-1]) + file.size > _SMALL:
+        is_full = sum(member.size for member in runs[-1]) + file.size > _SMALL
+        if is_full or any(member.part != file.part for member in runs[-1][:1]):
             runs.append([])
         runs[-1].append(file)
     return [run for run in runs if len(run) > 1]
@@ -102,10 +107,9 @@ def _sorted(writer: Writer, files: list[File], order: str, jobs: Jobs) -> Iterat
         yield from connection.sql(sql).to_arrow_reader(_BATCH_ROWS)
 
 
-def _swap(writer: Writer, old: list[File], new: list[File]) -> None:
-    files = writer.manifest.files
+def _swapped(manifest: Manifest, old: list[File], new: list[File]) -> Manifest:
+    files = manifest.files
     place = files.index(old[0])
-    if old[0].part == DRAWN or old[0].table == "encodings":
-        new = [replace(file, part=old[0].part) for file in new]
+    new = [replace(file, part=old[0].part) for file in new]
     kept = [file for file in files[place:] if file not in old]
-    writer.commit(replace(writer.manifest, files=files[:place] + new + kept))
+    return replace(manifest, files=files[:place] + new + kept)

@@ -6,12 +6,13 @@ An ingest adds a file, which has every field so far. Only a change of type rewri
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -24,7 +25,7 @@ from parvec.progress import log
 from parvec.schema.lines import LINE_COLUMNS
 from parvec.schema.tables import SCHEMAS
 from parvec.store.engine import parquet, working_connection
-from parvec.store.files import write_table
+from parvec.store.files import read_frame, write_table
 from parvec.store.manifest import File, Manifest
 from parvec.store.writer import Writer
 from parvec.text.tables import column_name
@@ -49,11 +50,17 @@ class Field:
 
 
 def add_documents(
-    writer: Writer, spooled: Path, ids: Array, sentences: list[File], dates: Dates, jobs: Jobs
+    writer: Writer,
+    manifest: Manifest,
+    spooled: Path,
+    ids: Array,
+    sentences: list[File],
+    dates: Dates,
+    jobs: Jobs,
 ) -> list[File]:
     """All the table's files, once it has the spooled documents whose id is not -1."""
-    files = [file for file in writer.manifest.of("documents") if file.rows]
-    first_id = writer.manifest.rows("documents")
+    files = [file for file in manifest.of("documents") if file.rows]
+    first_id = manifest.next_document
     wordings = _wordings(writer, sentences, first_id, int((ids >= 0).sum()), jobs)
 
     def fresh() -> Iterator[pa.Table]:
@@ -66,16 +73,52 @@ def add_documents(
                     batch = with_records(batch, records)
                 yield batch.append_column("_wording", [wordings[kept - first_id]])
 
-    held = _stored_fields(writer, writer.manifest)
+    held = _stored_fields(writer, manifest)
     surveys = _survey(fresh)
     if held is None or not all(surveys[f.key].fits(f.type) for f in held if f.key in surveys):
-        stored = stored_rows(writer, writer.manifest, files, jobs)
-        return [rewrite(writer, writer.manifest, lambda: chain(stored(), fresh()), surveys)]
+        stored = stored_rows(writer, manifest, files, jobs)
+        return [rewrite(writer, manifest, lambda: chain(stored(), fresh()), surveys)]
     fields = _with_new_fields(held, surveys)
     _report(fields, surveys, surveys)
     joined = [files.pop()] if files and files[-1].size < _SMALL_FILE else []
-    rows = chain(stored_rows(writer, writer.manifest, joined, jobs)(), fresh())
+    rows = chain(stored_rows(writer, manifest, joined, jobs)(), fresh())
     return [*files, _write(writer.scratch, fields, rows)]
+
+
+def without_documents(writer: Writer, manifest: Manifest, ids: pl.Series, jobs: Jobs) -> Manifest:
+    """Only the files that have them are written again, unless a field then has another type."""
+    files, gone = [], []
+    for file in manifest.of("documents"):
+        held = read_frame(writer.path(file), ["document_id"])["document_id"]
+        if (is_gone := held.is_in(ids.implode())).any():
+            rows = pq.ParquetFile(writer.sound_path(file)).read()
+            gone.append(pl.DataFrame(rows.filter(is_gone.to_arrow())))
+            kept = rows.filter((~is_gone).to_arrow())
+            file = write_table(writer.scratch, "documents", [kept], schema=rows.schema)
+        files.append(file)
+    files = [file for file in files if file.rows] or [write_table(writer.scratch, "documents", [])]
+    removed = replace(manifest.removed, documents=manifest.removed.documents + len(ids))
+    manifest = replace(manifest.with_files(*files), removed=removed)
+    if files[0].rows and _frees_a_type(writer, files, pl.concat(gone, how="diagonal")):
+        rows_left = stored_rows(writer, manifest, files, jobs)
+        return manifest.with_files(rewrite(writer, manifest, rows_left, ()))
+    return manifest
+
+
+def _frees_a_type(writer: Writer, files: list[File], gone: pl.DataFrame) -> bool:
+    """Whether a field was text only for a value such as "c. 1860" in the documents that go."""
+    is_typed = r"(?i)^([-+\d.:TZ ]*|n/?a|nan|null|none|true|false)$"
+    fields = gone.select(pl.selectors.string() - pl.selectors.by_name(_OURS, require_all=False))
+    names = [field.name for field in fields if not field.str.contains(is_typed).all()]
+    paths = [writer.path(file) for file in files]
+    return any(
+        all(
+            read_frame(path, [name])[name].str.contains(is_typed).all()
+            for path in paths
+            if name in pq.read_schema(path).names
+        )
+        for name in names
+    )
 
 
 def rewrite(writer: Writer, manifest: Manifest, rows: Rows, changed: Collection[str]) -> File:
@@ -91,7 +134,7 @@ def stored_rows(writer: Writer, manifest: Manifest, files: list[File], jobs: Job
     paths = [writer.sound_path(file) for file in files]
     wordings = None
     if _stored_fields(writer, manifest) is None:
-        wordings = _wordings(writer, manifest.of("sentences"), 0, manifest.rows("documents"), jobs)
+        wordings = _wordings(writer, manifest.of("sentences"), 0, manifest.next_document, jobs)
 
     def rows() -> Iterator[pa.Table]:
         for path in paths:

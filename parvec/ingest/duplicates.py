@@ -11,7 +11,9 @@ from parvec.store.manifest import Manifest
 from parvec.store.writer import Writer
 
 
-def number_documents(writer: Writer, spool: Spool, keep_duplicates: bool, jobs: Jobs) -> Array:
+def number_documents(
+    writer: Writer, manifest: Manifest, spool: Spool, keep_duplicates: bool, jobs: Jobs
+) -> Array:
     """The id of each spooled document, or -1 if it repeats another's text and fields.
 
     A document that one file holds twice is kept twice; another file with the same two adds none.
@@ -23,7 +25,7 @@ def number_documents(writer: Writer, spool: Spool, keep_duplicates: bool, jobs: 
             CREATE VIEW spooled AS SELECT document, file, source, _digest, {identity} AS identity
             FROM {parquet([spool.documents])};
             CREATE TABLE held AS SELECT document_id, source, {identity} AS identity
-            FROM {parquet(writer.paths("documents"))} SEMI JOIN spooled USING (_digest);
+            FROM {parquet(map(writer.path, manifest.of("documents")))} SEMI JOIN spooled USING (_digest);
             CREATE TABLE fresh AS SELECT min(document) AS document
             FROM (
                 SELECT document, identity, row_number() OVER (PARTITION BY file, identity ORDER BY document) AS nth
@@ -34,7 +36,7 @@ def number_documents(writer: Writer, spool: Spool, keep_duplicates: bool, jobs: 
         if len(fresh) < spool.count:
             _name_skipped(connection, all_skipped=not len(fresh))
     ids = np.full(spool.count, -1, np.int64)
-    ids[fresh] = writer.manifest.rows("documents") + np.arange(len(fresh))
+    ids[fresh] = manifest.next_document + np.arange(len(fresh))
     return ids
 
 
@@ -81,7 +83,7 @@ def warn_of_doubled_text(writer: Writer, extended: Manifest, jobs: Jobs) -> None
             FROM new JOIN old USING (_wording)
             WHERE new._digest <> old._digest AND (old.document_id < $first OR new.source <> old.source)
             GROUP BY ALL ORDER BY min(new.document_id)""",
-            params={"first": writer.manifest.rows("documents")},
+            params={"first": writer.manifest.next_document},
         ).fetchall()
     if refiled := [(source, count) for source, _, same_fields, count in doubled if not same_fields]:
         log.warning(

@@ -7,7 +7,7 @@ import polars as pl
 
 from parvec.models.arrays import Array
 from parvec.schema.tables import CLASSES
-from parvec.store.engine import Connection, parquet
+from parvec.store.engine import Connection
 from parvec.store.files import write_table
 from parvec.store.manifest import Batch, File
 from parvec.text.lemmas import all_lemmas, choose_lemmas
@@ -20,17 +20,15 @@ def batch_of(batches: list[Batch], position: str) -> str:
     return " + ".join(["0", *(f"({position} >= {b.first_token})::INTEGER" for b in batches[1:])])
 
 
-def count_words(
-    connection: Connection, occurrences: list[Path], batches: list[Batch]
-) -> pl.DataFrame:
+def count_words(connection: Connection, occurrences: str, batches: list[Batch]) -> pl.DataFrame:
     """Each word's `count`, its `quota` of vectors, the lemmas that its occurrences are `tagged`
-    with, the commonest first, and whether any of them is `untagged`.
+    with, the commonest first, and whether any of them is `untagged`. `occurrences` is a query.
     """
     limits = [batch.contexts for batch in batches]
     sql = f"""
         WITH counts AS MATERIALIZED (
             SELECT target, lemma, {batch_of(batches, "context_id")} AS batch, count(*) AS n
-            FROM {parquet(occurrences)} GROUP BY ALL)
+            FROM ({occurrences}) GROUP BY ALL)
         SELECT target AS word, count, quota, tagged, untagged FROM (
             SELECT target, sum(n)::BIGINT AS count, sum(least(n, ($1::BIGINT[])[batch + 1]))::BIGINT AS quota,
                 bool_or(untagged) AS untagged

@@ -1,14 +1,17 @@
 """Adds and corrects the fields of stored documents. No other table changes."""
 
 import json
+import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 
 from parvec.errors import ParvecError, did_you_mean
+from parvec.ingest.dates import Dates
 from parvec.ingest.documents import (
     Field,
     Rows,
@@ -28,6 +31,7 @@ from parvec.store.writer import Writer
 from parvec.text.dates import Order
 from parvec.text.documents import number_or_text
 from parvec.text.files import Source
+from parvec.text.tables import column_name
 
 Metadata = dict[str, Any]
 _ID, _SOURCE, _TEXT = "document_id", "source", "text"
@@ -67,7 +71,52 @@ def with_metadata(
     correction.report(manifest.rows("documents"))
     if not correction.changes:
         return manifest
-    return replace(manifest, files=[*manifest.without("documents"), documents])
+    return _with_corrections(writer, manifest.with_files(documents), correction.made)
+
+
+def with_values(
+    writer: Writer, manifest: Manifest, values: Mapping[int, Metadata], jobs: Jobs
+) -> Manifest:
+    """With some fields set in some documents, by their ids. None takes a value away."""
+    stored = stored_rows(writer, manifest, manifest.of("documents"), jobs)
+
+    def rows() -> Iterator[pa.Table]:
+        for batch in stored():
+            both = zip(metadata_of(batch), batch[_ID].to_pylist(), strict=True)
+            records = (record | values.get(number, {}) for record, number in both)
+            yield with_records(
+                batch, ({k: v for k, v in r.items() if v is not None} for r in records)
+            )
+
+    made = [(number, key) for number, record in values.items() for key in record]
+    documents = rewrite(writer, manifest, rows, {key for _, key in made})
+    return _with_corrections(writer, manifest.with_files(documents), made)
+
+
+def set_fields(writer: Writer, ids: list[int], typed: Mapping[str, Any], jobs: Jobs) -> None:
+    """Text is read as a table's cell would be."""
+    manifest = writer.manifest
+    stored = stored_rows(writer, manifest, manifest.of("documents"), jobs)
+    keys = {field.column: field.key for field in fields_of(writer, manifest, stored)}
+    values: Metadata = {}
+    for name, value in typed.items():
+        column = column_name(name)
+        if not column or (column in (_ID, _SOURCE, _TEXT) and column not in keys):
+            raise ParvecError(f'"{name}" is not a field that can be set')
+        if isinstance(value, str):
+            text = unicodedata.normalize("NFC", value).strip()
+            value = _number(text) if text else None
+        values[keys.get(column, column)] = json.loads(json.dumps(value, default=str))
+    if dates := Dates(lambda: iter([("the value", values)]), manifest.text.language, None):
+        values = dates.settled("the value", values)
+    writer.commit(with_values(writer, manifest, dict.fromkeys(ids, values), jobs))
+    log.info("set %s of %s", some_of(list(typed)), counted(len(ids), "document"))
+
+
+def _with_corrections(writer: Writer, manifest: Manifest, made: list[tuple[int, str]]) -> Manifest:
+    earlier = writer.read(manifest, "corrections")
+    rows = pl.concat([earlier, pl.DataFrame(made, earlier.schema, orient="row")])
+    return writer.with_rows(manifest, "corrections", rows.unique().sort(_ID, "key"))
 
 
 def _field_named(column: str, fields: list[Field], table: MetadataTable) -> Field | None:
@@ -139,18 +188,21 @@ class _Correction:
         self.keys = set(self._keys.values())
         self._numeric = [self._keys[column] for column in table.numeric & self._keys.keys()]
         self.changes: Counter[str] = Counter()
+        self.made: list[tuple[int, str]] = []  # each document's id and key that gets a value
         self._matched = self._replaced = 0
 
     def of(self, stored: Rows) -> Iterator[pa.Table]:
         self.changes.clear()
+        self.made.clear()
         self._matched = self._replaced = 0
         for batch in stored():
             records = metadata_of(batch)
-            for record, key in zip(records, self._matches.keys_of(batch), strict=True):
-                self._correct(record, self._matches.rows.get(key))
+            keys, ids = self._matches.keys_of(batch), batch[_ID].to_pylist()
+            for number, record, key in zip(ids, records, keys, strict=True):
+                self._correct(number, record, self._matches.rows.get(key))
             yield with_records(batch, records)
 
-    def _correct(self, record: Metadata, row: Row | None) -> None:
+    def _correct(self, document_id: int, record: Metadata, row: Row | None) -> None:
         # One "c. 1860" made text of its column's numbers; once it is corrected they are numbers.
         for key in self._numeric:
             if isinstance(old := record.get(key), str) and (number := _number(old)) != old:
@@ -161,6 +213,7 @@ class _Correction:
             if column in self._keys and not _same(record.get(key := self._keys[column]), value):
                 self._replaced += key in record
                 self.changes[key] += 1
+                self.made.append((document_id, key))
                 record[key] = value
 
     def report(self, documents: int) -> None:

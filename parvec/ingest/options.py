@@ -45,6 +45,7 @@ class IngestOptions:
     on: str | None = None
     date_order: Order | None = None
     keep_duplicates: bool = False
+    replace: bool = False
     columns: str | Sequence[str] | None = None  # names, or one text with commas between them
     engine: str | None = None
     tagger: str | None = None

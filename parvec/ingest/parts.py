@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from parvec.store.files import read_frame, write_table
@@ -22,8 +23,12 @@ class Part:
         return read_frame(self.sentences, ["text"])["text"]
 
     def tokens(self) -> pl.DataFrame:
-        """The occurrences, in the order of their words."""
-        return read_frame(self.occurrences)
+        """The occurrences, in the order of their words, each with its `sentence`'s row in `texts`."""
+        ids = read_frame(self.sentences, ["sentence_id"])["sentence_id"]
+        tokens = read_frame(self.occurrences)
+        rows = np.zeros(ids[-1] - ids[0] + 1, np.int32)  # removed sentences leave gaps
+        rows[(ids - ids[0]).to_numpy()] = np.arange(len(ids))
+        return tokens.with_columns(sentence=rows[(tokens["sentence_id"] - ids[0]).to_numpy()])
 
     def rewritten(self, tokens: pl.DataFrame, tagger: str | None = None) -> File:
         table = [tokens.to_arrow()]

@@ -18,9 +18,13 @@ from parvec.ingest.metadata import with_metadata
 from parvec.ingest.metadata_table import MetadataTable
 from parvec.ingest.model_choice import settle_model
 from parvec.ingest.options import IngestOptions
+from parvec.ingest.origins import Origins
 from parvec.ingest.parts import parts_of, with_rewritten
+from parvec.ingest.purging import purge
 from parvec.ingest.reader import QueryReader
-from parvec.ingest.sampling import shortfall
+from parvec.ingest.removal import live_occurrences
+from parvec.ingest.revision import revising
+from parvec.ingest.sampling import shortfall, shortfall_of_last_batch
 from parvec.ingest.segments import write_segments
 from parvec.ingest.spelling import read_case
 from parvec.ingest.spool import Spool, read_sources, spool_documents
@@ -31,14 +35,14 @@ from parvec.models.arrays import Array
 from parvec.models.corpus import Corpus, read_words, tokenizer_of
 from parvec.models.kind import ModelKind
 from parvec.models.ngram.files import write_stream
-from parvec.models.registry import kind_of
+from parvec.models.registry import kind_of, learnt_from_removed
 from parvec.progress import Progress, counted, log
 from parvec.schema.tables import DRAWN, FROM_VECTORS, MODEL_FILES
 from parvec.store.damage import thorough_damage
 from parvec.store.database import Database
 from parvec.store.engine import working_connection
 from parvec.store.files import read_frame
-from parvec.store.manifest import Batch, File, Manifest, Model
+from parvec.store.manifest import Batch, File, Manifest, Model, Removed
 from parvec.store.writer import Writer
 from parvec.text.dates import Order
 from parvec.text.files import Source
@@ -73,10 +77,10 @@ def ingest(
     if not tagger and before.tagger and (sources or _untagged(writer, before.tagger)):
         tagger = Tagger.named(before.tagger)
 
-    spool = None
+    spool, read = None, list[Source]()
     if sources:
         spool = spool_documents(
-            read_sources(sources, reading, is_text, writer.scratch, jobs),
+            read_sources(sources, reading, is_text, writer.scratch, jobs, read),
             writer.scratch,
             jobs.share,
             reading.rules,
@@ -90,33 +94,75 @@ def ingest(
     kind, rebuild = settle_model(manifest, options)  # the usual model depends on the language
     limit = options.contexts or _usual_limit(manifest, kind)
 
-    extended, counts = None, None
+    lazy = kind.lazy and options.words is None if options.lazy is None else options.lazy
+
+    counts = None
     if spool:
-        extended, _ = add_text(
-            writer, manifest, spool, limit, jobs, options.keep_duplicates, options.date_order
-        )
-    if extended:
-        warn_of_doubled_text(writer, extended, jobs)
-        if table:
-            extended = with_metadata(writer, extended, table, {s.name for s in sources}, jobs)
-        counts = commit_words(writer, extended, jobs)
+        # A model that reads streams makes the same vectors again sooner than they are found.
+        carries = lazy or not kind.reads_streams
+        counts = _commit_text(writer, manifest, spool, read, table, limit, carries, options, jobs)
     elif table:
-        writer.commit(with_metadata(writer, before, table, {s.name for s in sources}, jobs))
+        writer.commit(with_metadata(writer, before, table, (), jobs))
+    is_replaced = counts is not None and writer.manifest.removed != before.removed
     if counts is None and options.contexts:
         _raise_limit(writer, options.contexts, jobs)
     if tagger and _tag(writer, tagger, jobs):
         counts = None
     if rebuild and not _is_built(writer, kind.model):
         _build_model(writer, kind, limit, counts, jobs)
-    lazy = kind.lazy and options.words is None if options.lazy is None else options.lazy
     if not lazy:
-        _compute_vectors(writer, options, jobs)
+        _compute_vectors(writer, options, jobs, is_replaced and not rebuild)
     if sources and not table and writer.manifest.files == before.files:
         log.warning("nothing to add: the store already has this text")
     _advise(writer, kind)
 
 
+def _commit_text(
+    writer: Writer,
+    manifest: Manifest,
+    spool: Spool,
+    read: list[Source],
+    table: MetadataTable | None,
+    limit: int,
+    carries_vectors: bool,
+    options: IngestOptions,
+    jobs: Jobs,
+) -> pl.DataFrame | None:
+    """One commit takes out what the files no longer have, and adds what is new.
+
+    Returns the words' counts, if anything is new.
+    """
+    origins = Origins(writer, manifest)
+    outdated = origins.outdated(spool, read, options.replace)
+    with revising(writer, manifest, outdated, jobs) as revision:
+        extended, ids = None, None
+        if spool.count or not len(outdated):
+            extended, ids = add_text(
+                writer,
+                revision.manifest,
+                spool,
+                limit,
+                jobs,
+                options.keep_duplicates,
+                options.date_order,
+            )
+        manifest, counts = revision.manifest if len(outdated) else writer.manifest, None
+        if extended and ids is not None:
+            manifest, added = origins.recorded(extended, spool, read, ids)
+            warn_of_doubled_text(writer, manifest, jobs)
+            manifest = revision.succeeded_by(manifest, added, carries_vectors)
+        if table:
+            manifest = with_metadata(writer, manifest, table, {s.name for s in read}, jobs)
+        if extended:
+            manifest, counts = _with_words(writer, manifest, jobs)
+        if manifest != writer.manifest:
+            revision.commit(manifest)
+    return counts
+
+
 def _advise(writer: Writer, kind: ModelKind) -> None:
+    if outdated := learnt_from_removed(writer.manifest):
+        log.warning("%s", outdated)
     words = read_frame(writer.paths("words")[0], ["word", "count", "quota"])
     made = sum(file.rows for file in writer.manifest.of("vectors") if file.part != DRAWN)
     if words["quota"].sum() > made:
@@ -143,17 +189,17 @@ def add_text(
     """The manifest with the spool's new documents as a further batch (None if none is new), and
     the id of each spooled document (-1 if it is not new).
     """
-    ids = number_documents(writer, spool, keep_duplicates, jobs)
+    ids = number_documents(writer, manifest, spool, keep_duplicates, jobs)
     if spool.count and ids.max() < 0:
         return None, ids
     dates = Dates(partial(spooled_records, spool.documents), manifest.text.language, date_order)
-    first_sentence = manifest.rows("sentences")
+    first_sentence = manifest.next_sentence
     files = write_segments(
         spool,
         ids,
         tokenizer_of(manifest),
         first_sentence,
-        manifest.tokens,
+        manifest.next_token,
         writer.paths("words")[0],
         jobs,
     )
@@ -161,7 +207,11 @@ def add_text(
         raise ParvecError("found no text in the input")
     added = Manifest(files=files)
     batch = Batch(
-        manifest.tokens, added.rows("occurrences"), first_sentence, added.rows("sentences"), limit
+        manifest.next_token,
+        added.rows("occurrences"),
+        first_sentence,
+        added.rows("sentences"),
+        limit,
     )
     text = replace(
         manifest.text,
@@ -172,34 +222,42 @@ def add_text(
         vocabulary = read_frame(writer.paths("fillers")[0])["word"]
         sentences = [writer.path(file) for file in added.of("sentences")]
         files.append(write_stream(sentences, vocabulary, batch, writer.scratch, jobs))
-    documents = add_documents(writer, spool.documents, ids, added.of("sentences"), dates, jobs)
+    documents = add_documents(
+        writer, manifest, spool.documents, ids, added.of("sentences"), dates, jobs
+    )
     files = [*manifest.without("documents"), *documents, *files]
     return replace(manifest, text=text, batches=[*manifest.batches, batch], files=files), ids
 
 
 def _counts(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
-    paths = [writer.path(file) for file in manifest.of("occurrences")]
     with Progress("Counting words"), working_connection(writer.scratch, jobs.budget) as connection:
-        return count_words(connection, paths, manifest.batches)
+        return count_words(connection, live_occurrences(writer, manifest), manifest.batches)
 
 
 def commit_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> pl.DataFrame:
     """Commits `manifest` with a `words` table to match; priors, lemmas and spellings stay."""
+    manifest, counts = _with_words(writer, manifest, jobs)
+    writer.commit(manifest)
+    return counts
+
+
+def _with_words(writer: Writer, manifest: Manifest, jobs: Jobs) -> tuple[Manifest, pl.DataFrame]:
     before = writer.manifest
     fillers = read_frame(writer.sound_path(manifest.of("fillers")[0]))
     settled = read_words(writer.sound_path(manifest.of("words")[0]))
     manifest, written = read_case(manifest, parts_of(writer, manifest, but=before.files), jobs)
     if manifest.batches[:-1] == before.batches and not lacks_spellings(settled):
         added = [file for file in manifest.files if file not in before.files]
-        counts = add_counts(settled, _counts(writer, replace(manifest, files=added), jobs))
+        counts = add_counts(
+            settled, _counts(writer, replace(manifest, files=added, removed=Removed()), jobs)
+        )
     else:
         counts = _counts(writer, manifest, jobs)
     counts = counts.join(written, on="word", how="left")
     settled = settled.select("word", "lemma", "logprior", "written")
     total = manifest.model.tokens if manifest.model else manifest.tokens
     lexicon = write_lexicon(writer.scratch, counts, fillers, settled, manifest.text.language, total)
-    writer.commit(replace(manifest, files=manifest.without("words", "fillers") + lexicon))
-    return counts
+    return manifest.with_files(*lexicon), counts
 
 
 def _untagged(writer: Writer, tagger: str) -> list[File]:
@@ -237,6 +295,7 @@ def _is_built(writer: Writer, model: Model) -> bool:
 
     return (
         manifest.model == replace(model, tokens=manifest.tokens)
+        and not manifest.removed.learnt
         and not any(thorough_damage(writer.folder, file) for file in manifest.of(*_REBUILT))
         and not lacks_spellings(read_words(writer.paths("words")[0]))
     )
@@ -246,10 +305,17 @@ def _build_model(
     writer: Writer, kind: ModelKind, limit: int, counts: pl.DataFrame | None, jobs: Jobs
 ) -> None:
     """Makes the store what one ingest of all its text would have made, but for the vectors."""
+    if not writer.manifest.tokens:
+        raise ParvecError("the store has no text to make a model from")
+    purge(writer)
     before = writer.manifest
     manifest = replace(
-        before, batches=[Batch(0, before.tokens, 0, before.rows("sentences"), limit)]
+        before, batches=[Batch(0, before.next_token, 0, before.next_sentence, limit)]
     )
+    if before.removed.tokens:
+        gaps = writer.read(before, "gaps").with_columns(is_before_model=True)
+        manifest = writer.with_rows(manifest, "gaps", gaps)
+        manifest = replace(manifest, removed=replace(before.removed, learnt=0))
     fresh = counts is not None and manifest.batches == before.batches
     if counts is None or not fresh:
         manifest, written = read_case(manifest, parts_of(writer, manifest), jobs)
@@ -273,18 +339,20 @@ def _build_model(
     )
 
 
-def _compute_vectors(writer: Writer, options: IngestOptions, jobs: Jobs) -> None:
+def _compute_vectors(writer: Writer, options: IngestOptions, jobs: Jobs, is_replaced: bool) -> None:
+    """After a replacement, only the new text's. Questions fill up the samples of the rest."""
     # Only this writer commits, and it adds vectors of other targets, so one snapshot serves.
     database = Database(writer.folder, jobs.share)
     try:
         targets = None if options.words is None else _listed_targets(database, options.words)
-        due = shortfall(database, targets)
+        since = writer.manifest.batches[-1].first_token if is_replaced and targets is None else 0
+        due = shortfall_of_last_batch(database) if since else shortfall(database, targets)
         if len(due):
             check_room(writer.folder, writer.manifest, int(due["short"].sum()))
-            for files in vectorise(database, due, writer.scratch, jobs, options.device):
+            for files in vectorise(database, due, writer.scratch, jobs, options.device, since):
                 writer.add(*files)
             # Where vectors are made sentence by sentence, each file has a little of every word.
-            if not kind_of(writer.manifest).reads_streams:
+            if not (since or kind_of(writer.manifest).reads_streams):
                 compact(writer, jobs)
     finally:
         database.close()

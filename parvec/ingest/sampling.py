@@ -33,11 +33,25 @@ def shortfall(database: Database, targets: list[str] | None) -> pl.DataFrame:
     )
 
 
-def missing_contexts(database: Database, targets: list[str]) -> pl.DataFrame:
+def shortfall_of_last_batch(database: Database) -> pl.DataFrame:
+    """The same for the latest text alone, without reading that of the others."""
+    batch = database.manifest.batches[-1]
+    return database.frame(
+        """SELECT _target AS target, least(count(*), $2) - coalesce(any_value(_held), 0) AS short
+        FROM _located('occurrences') LEFT JOIN (
+            SELECT _target, count(*) AS _held FROM _vectors JOIN _files USING (_file)
+            WHERE _context >= $1 AND _table = 'vectors' AND NOT _is_drawn GROUP BY _target
+        ) USING (_target) WHERE _context >= $1 GROUP BY _target HAVING short > 0 ORDER BY target""",
+        [batch.first_token, batch.contexts],
+    )
+
+
+def missing_contexts(database: Database, targets: list[str], since: int = 0) -> pl.DataFrame:
     """The contexts to compute for some targets, in the order in which they are stored."""
     wanted = "(SELECT list(_name) FROM _due)"
     phrases = any(" " in target for target in targets)
     found = f"FROM _occurrences({wanted})" if phrases else "FROM _word_occurrences('_due', $1, $2)"
+    found += f" WHERE _context >= {since}" * bool(since)
     with database.table_of("_due", pl.DataFrame({"_name": targets})):
         return database.frame(
             f"""{_sample_of(database, found)}

@@ -73,9 +73,9 @@ class _Case(NamedTuple):
 
 
 def _case_of(tokens: pl.DataFrame, texts: pl.Series, runs: pl.DataFrame) -> _Case:
-    sentence, position, document = (
-        (tokens[name] - tokens[name].min()).to_numpy()
-        for name in ("sentence_id", "context_id", "document_id")
+    sentence = tokens["sentence"].to_numpy()
+    position, document = (
+        (tokens[name] - tokens[name].min()).to_numpy() for name in ("context_id", "document_id")
     )
     letters = np.frombuffer(texts.str.join().item().encode("utf-32-le"), np.uint32)
     is_capital = np.array([chr(code).isupper() for code in range(letters.max() + 1)])[letters]
@@ -86,7 +86,7 @@ def _case_of(tokens: pl.DataFrame, texts: pl.Series, runs: pl.DataFrame) -> _Cas
     first = offsets + start
     capitals = capitals_before[offsets + tokens["char_end"].to_numpy()] - capitals_before[first]
 
-    goes_on = np.empty(len(tokens), bool)
+    goes_on = np.zeros(position.max() + 1, bool)
     goes_on[position] = runs["word"].str.contains(_WITHIN_SENTENCE).to_numpy().repeat(runs["len"])
     cased = (np.bincount(document, capitals) > 0)[document]
     inner = capitals > is_capital.take(first, mode="clip")
@@ -98,8 +98,8 @@ def _capitalised(
 ) -> pl.DataFrame:
     """The `row`, `word` and `written` of each token with a capital that starts no sentence."""
     rows = np.flatnonzero(case.has_inner_capital | (case.has_capital & case.telling))
-    some = tokens.select("target", "sentence_id", "char_start", "char_end")[rows]
-    sentences = texts.gather(some["sentence_id"] - tokens["sentence_id"].min())
+    some = tokens.select("target", "sentence", "char_start", "char_end")[rows]
+    sentences = texts.gather(some["sentence"])
     forms = sentences.str.slice(some["char_start"], some["char_end"] - some["char_start"])
     plain = forms if tokenizer.keep_case else forms.str.to_lowercase()
     is_plain = (plain == some["target"]).to_numpy()

@@ -69,16 +69,23 @@ def read_sources(
     is_text: Callable[[Source], bool],
     scratch: Path,
     jobs: Jobs,
+    read: list[Source],
 ) -> Iterator[tuple[Source, Iterable[Document]]]:
-    """Of an archive's files, only those for which `is_text` holds."""
+    """Of an archive's files, only those for which `is_text` holds.
+
+    For each file, `read` gains the one of the `sources` that it is, or is in.
+    """
     with Progress("Reading files", len(sources)) as progress:
         files = (_as_file(source, scratch) for source in sources)
-        for source in jobs.map(partial(_unpacked, scratch), files):
+        for given, source in zip(
+            sources, jobs.map(partial(_unpacked, scratch), files), strict=True
+        ):
             members = [source]
             if source.suffix in ARCHIVES:
                 members = in_archive(source, options, partial(new_path, scratch))
             for member in filter(is_text, members):
                 if (documents := read_or_skip(member, options)) is not None:
+                    read.append(given)
                     yield member, documents
             for copy in {member.path for member in [source, *members]}:
                 if copy.parent == scratch:

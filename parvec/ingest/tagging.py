@@ -44,10 +44,10 @@ def tag_part(
 def _tasks(tokens: pl.DataFrame, texts: pl.Series) -> Iterator[pl.DataFrame]:
     """Whole sentences, a row a token, with each `form` as the text has it."""
     start, end, sentence = pl.col("char_start"), pl.col("char_end"), pl.col("sentence_id")
-    rows = tokens.sort("context_id").with_columns(sentence - sentence.min())
+    rows = tokens.sort("context_id")
     task = pl.col("context_id").min().over(sentence) // TOKENS_A_TASK
     for some in rows.with_columns(task=task).partition_by("task"):
-        yield some.with_columns(text=texts.gather(some["sentence_id"])).select(
+        yield some.with_columns(text=texts.gather(some["sentence"])).select(
             "context_id",
             "sentence_id",
             "target",

@@ -4,6 +4,7 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,13 @@ from parvec.errors import ParvecError
 from parvec.ingest.packing import Packer
 from parvec.ingest.sampling import missing_contexts, with_text
 from parvec.jobs import Jobs
-from parvec.models.arrays import mapped
+from parvec.models.arrays import Array, mapped
 from parvec.models.protocol import Fillers, LanguageModel, Slot, StreamModel
 from parvec.models.registry import kind_of, load_model
 from parvec.progress import Progress, counted, log, size_text
 from parvec.schema.tables import PHRASE_STEP
 from parvec.store.database import Database
-from parvec.store.files import read_frame, verified, write_table
+from parvec.store.files import read_frame, read_table, verified, write_table
 from parvec.store.manifest import File, Manifest
 
 FILES = 100  # about as many as a large ingest should make
@@ -89,7 +90,9 @@ def check_room(folder: Path, manifest: Manifest, contexts: int) -> None:
         )
 
 
-def _groups(database: Database, due: pl.DataFrame, memory: int) -> Iterator[pl.DataFrame]:
+def _groups(
+    database: Database, due: pl.DataFrame, memory: int, since: int = 0
+) -> Iterator[pl.DataFrame]:
     """The contexts of each file: a run of targets or, for a slow model, a run of sentences."""
     if kind_of(database.manifest).reads_streams:
         size = min(
@@ -97,10 +100,10 @@ def _groups(database: Database, due: pl.DataFrame, memory: int) -> Iterator[pl.D
         )
         start = pl.col("short").cum_sum() - pl.col("short")
         for _, group in due.group_by(start // size, maintain_order=True):
-            if len(contexts := missing_contexts(database, group["target"].to_list())):
+            if len(contexts := missing_contexts(database, group["target"].to_list(), since)):
                 yield contexts
         return
-    yield from _by_sentence(database, missing_contexts(database, due["target"].to_list()))
+    yield from _by_sentence(database, missing_contexts(database, due["target"].to_list(), since))
 
 
 def _by_sentence(database: Database, contexts: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -111,13 +114,21 @@ def _by_sentence(database: Database, contexts: pl.DataFrame) -> Iterator[pl.Data
 
 
 def vectorise(
-    database: Database, due: pl.DataFrame, scratch: Path, jobs: Jobs, device: str | None
+    database: Database,
+    due: pl.DataFrame,
+    scratch: Path,
+    jobs: Jobs,
+    device: str | None,
+    since: int = 0,
 ) -> Iterator[list[File]]:
-    """The files that make up a `shortfall`, in groups that can each be committed."""
+    """The files that make up a `shortfall`, in groups that can each be committed.
+
+    Only the batches from the token `since` on are looked at.
+    """
     manifest = database.manifest
     tasks = (
         _Task(database.folder, manifest, device, scratch, group)
-        for group in _groups(database, due, jobs.share)
+        for group in _groups(database, due, jobs.share, since)
     )
     try:
         with Progress("Computing vectors", int(due["short"].sum())) as progress:
@@ -211,8 +222,19 @@ def _from_streams(task: _Task, model: StreamModel, contexts: pl.DataFrame, top: 
         if len(rows := np.flatnonzero((offsets >= 0) & (offsets < batch.tokens))):
             stream = mapped(verified(task.folder, streams[str(batch.first_token)]), "<i4")
             starts = offsets[rows] + 2 * (sentences[rows] - batch.first_sentence) + 1
+            if not batch.first_token and task.manifest.removed.tokens:
+                starts -= _left_out(task, positions[rows])
             windows[rows] = model.windows(stream, starts, starts + further[rows] + 1)
     return model.window_fillers(windows, top)
+
+
+def _left_out(task: _Task, positions: Array) -> Array:
+    """How much shorter the first stream is before each position, for text that was removed earlier."""
+    gaps = read_table(task.manifest, "gaps", partial(verified, task.folder))
+    gaps = gaps.filter("is_before_model")
+    lengths = np.r_[0, (gaps["tokens"] + 2 * gaps["sentences"]).to_numpy().cumsum()]
+    found: Array = lengths[np.searchsorted(gaps["first_token"].to_numpy(), positions)]
+    return found
 
 
 def _from_text(

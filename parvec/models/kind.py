@@ -30,6 +30,7 @@ class ModelKind(ABC):
     reads_text: ClassVar[bool] = True  # it can make a vector for a new sentence
     sees_word: ClassVar[bool] = False  # it is shown the word that it replaces
     reads_streams: ClassVar[bool] = False  # what it loads is a `StreamModel`
+    learns: ClassVar[bool] = False  # it is estimated from the corpus
     can_fit: ClassVar[bool] = False  # what it loads is a `FittingModel`
 
     def __init__(self, model: Model, device: str | None = None) -> None:

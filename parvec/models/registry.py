@@ -63,3 +63,13 @@ def named_model(given: str) -> Model:
 
 def load_model(folder: Path, manifest: Manifest, device: str | None = None) -> LanguageModel:
     return kind_of(manifest, device).load(Stored(folder, manifest))
+
+
+def learnt_from_removed(manifest: Manifest) -> str | None:
+    """What to tell of a model that still knows text which the store no longer has."""
+    if not (manifest.model and manifest.removed.learnt and kind_of(manifest).learns):
+        return None
+    return (
+        f"the n-gram model has learnt from {manifest.removed.learnt:,} tokens that were removed "
+        "since; `parvec ingest --retrain` trains it again"
+    )

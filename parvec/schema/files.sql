@@ -31,6 +31,24 @@ CREATE OR REPLACE TEMP MACRO _read_any(_wanted) AS TABLE
 FROM _read(CASE WHEN getvariable('_paths')[_wanted] IS NULL THEN 'clusters' ELSE _wanted END)
 WHERE getvariable('_paths')[_wanted] IS NOT NULL;
 
+CREATE OR REPLACE TEMP VIEW _gaps AS
+SELECT first_token AS _first, first_token + tokens AS _end, is_purged AS _is_purged
+FROM (FROM _read_any('gaps') UNION ALL BY NAME
+    SELECT 0::BIGINT AS first_token, 0::BIGINT AS tokens, false AS is_purged WHERE false);
+
+-- Where each run of removed tokens that files still hold starts and ends, in order; NULL if none.
+SET VARIABLE _edges = (SELECT list_sort(flatten(list([_first, _end]))) FROM _gaps WHERE NOT _is_purged);
+SET VARIABLE _strides = list_transform(
+    range(floor(log2(coalesce(len(getvariable('_edges')), 1)))::BIGINT, -1, -1), lambda _power: 1::BIGINT << _power);
+
+-- A binary search: an odd number of edges lie at or before a removed token. It is a filter and
+-- not a join, so that other filters still reach the files, and it vanishes if nothing is hidden.
+CREATE OR REPLACE TEMP MACRO _is_hidden(_token) AS CASE
+    WHEN getvariable('_edges') IS NULL THEN false
+    WHEN _token < getvariable('_edges')[1] OR _token >= getvariable('_edges')[-1] THEN false
+    ELSE list_reduce(getvariable('_strides'), lambda _passed, _stride: CASE
+        WHEN getvariable('_edges')[_passed + _stride] <= _token THEN _passed + _stride ELSE _passed END, 0::BIGINT) % 2 = 1 END;
+
 CREATE OR REPLACE TEMP TABLE _fillers AS
 SELECT filler AS _filler, word AS _word, logprior AS _logprior, lemma AS _lemma
 FROM _read('fillers') WHERE logprior IS NOT NULL;

@@ -6,7 +6,17 @@ SELECT unnest(range(1, len(_list) + 1)) AS _step, unnest(_list) AS _taken
 FROM (SELECT from_json(coalesce(getvariable('_label_steps'), '{"steps": []}')::JSON -> 'steps',
     '[{"by": "VARCHAR", "at": "TIMESTAMP", "undone": "BOOLEAN", "entries": [{"kind": "VARCHAR", "headword": "VARCHAR",
         "sense_id": "VARCHAR", "into": "VARCHAR", "name": "VARCHAR", "gloss": "VARCHAR", "lines": ["BIGINT"],
-        "by_rule": "BOOLEAN", "how": "VARCHAR"}]}]') AS _list);
+        "by_rule": "BOOLEAN", "how": "VARCHAR"}],
+        "anchors": [{"line": "BIGINT", "source": "VARCHAR", "text": "VARCHAR", "start": "INTEGER", "end": "INTEGER"}]}]') AS _list);
+
+-- The steps know a line by the id that it had then.
+CREATE OR REPLACE TEMP VIEW _moves AS
+SELECT context_id AS _given_id, "now" AS _now
+FROM (FROM _read_any('moves') UNION ALL BY NAME SELECT 0::BIGINT AS context_id, 0::BIGINT AS "now" WHERE false);
+
+-- Those of a table's `_context`s whose text has been removed.
+CREATE OR REPLACE TEMP MACRO _lost(_table) AS TABLE
+SELECT _context FROM query_table(_table) JOIN _gaps ON _position_of(_context) >= _first AND _position_of(_context) < _end;
 
 CREATE OR REPLACE TEMP VIEW steps AS
 SELECT _step AS step, _taken.by AS taken_by, _taken.at AS taken_at, _taken.undone AS undone,
@@ -14,7 +24,7 @@ SELECT _step AS step, _taken.by AS taken_by, _taken.at AS taken_at, _taken.undon
 FROM _label_steps WHERE _taken.by IS NOT NULL ORDER BY _step;
 COMMENT ON VIEW steps IS 'A row for each change that a person made to senses or labels; UNDO and REDO take its number';
 
-CREATE OR REPLACE TEMP VIEW labels AS
+CREATE OR REPLACE TEMP VIEW _all_labels AS
 WITH RECURSIVE _entries AS MATERIALIZED (
     SELECT (_step << 32) + _place AS _turn, _step, _by, _at, e.*, coalesce(e.sense_id, e.name) AS _sense
     FROM (
@@ -30,10 +40,22 @@ _named AS (
     FROM _entries ANTI JOIN _merges USING (headword, _sense) GROUP BY ALL),
 _latest AS (
     FROM (
-        SELECT unnest(lines) AS _context, headword, _sense AS _given, _turn, _step, _by, _at, coalesce(by_rule, how = 'rule') AS _by_rule
-        FROM _entries WHERE kind = 'labels' OR how IN ('line', 'rule'))
+        SELECT *, coalesce(_now, _given_id) AS _context FROM (
+            SELECT unnest(lines) AS _given_id, headword, _sense AS _given, _turn, _step, _by, _at, coalesce(by_rule, how = 'rule') AS _by_rule
+            FROM _entries WHERE kind = 'labels' OR how IN ('line', 'rule'))
+        LEFT JOIN _moves USING (_given_id))
     QUALIFY row_number() OVER (PARTITION BY headword, _context ORDER BY _turn DESC) = 1)
 SELECT _context AS context_id, headword, _name AS name, _at AS labelled_at, _by AS labelled_by, _by_rule AS by_rule,
-    _gloss AS gloss, _sense AS sense_id, _step AS step
-FROM _latest JOIN _merged USING (headword, _given) JOIN _named USING (headword, _sense) ORDER BY headword, _context;
+    _gloss AS gloss, _sense AS sense_id, _step AS step, _given_id, _context IN (FROM _lost('_latest')) AS _is_lost
+FROM _latest JOIN _merged USING (headword, _given) JOIN _named USING (headword, _sense);
+
+CREATE OR REPLACE TEMP VIEW labels AS
+SELECT * EXCLUDE (_given_id, _is_lost) FROM _all_labels WHERE NOT _is_lost ORDER BY headword, context_id;
 COMMENT ON VIEW labels IS 'A row for each line that a person labelled; never a guess';
+
+CREATE OR REPLACE TEMP VIEW lost_labels AS
+SELECT l.* EXCLUDE (_given_id, _is_lost), left(a.text, a.start) AS before, a.text[a.start + 1 : a."end"] AS target,
+    a.text[a."end" + 1 :] AS after, a.source
+FROM _all_labels l LEFT JOIN (SELECT unnest(_taken.anchors, recursive := true) FROM _label_steps) a ON a.line = _given_id
+WHERE _is_lost ORDER BY headword, context_id;
+COMMENT ON VIEW lost_labels IS 'The labels whose sentences have been removed. Each returns if its sentence does';

@@ -17,7 +17,7 @@ FURTHER = (
 
 VIEWS = (
     *("documents", "sentences", "words", "contexts", "substitutes"),
-    *("inventory", "senses", "labels", "steps"),
+    *("inventory", "senses", "labels", "lost_labels", "steps"),
 )
 
 _CONSTANTS = {

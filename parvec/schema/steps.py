@@ -1,9 +1,10 @@
 """The steps by which a word's senses came to be as they are, as docs/store.md describes them."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any, TypedDict, get_args
+from typing import Any, TypedDict, TypeVar, get_args
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,20 @@ _KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in get_args(Entry
 
 
 @dataclass(frozen=True)
+class Anchor:
+    """What it takes to find a line again, once its id is of no use."""
+
+    line: int  # as the entries know it
+    source: str
+    word: str
+    text: str  # of its sentence
+    start: int
+    end: int
+    copy: int = 1  # which of the `copies` of that sentence it was, when its source's text went
+    copies: int = 1
+
+
+@dataclass(frozen=True)
 class Step:
     """What one statement, or one table of labels, did. Its id is its place, from 1."""
 
@@ -132,6 +147,30 @@ class Step:
     by: str | None  # None where parvec records the senses that it found, which nobody can undo
     at: str = field(default_factory=lambda: f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}")
     undone: bool = False
+    anchors: list[Anchor] = field(default_factory=list)
+
+
+AnyEntry = TypeVar("AnyEntry", bound=Entry | EntryOfFormat2)
+
+
+def lines_of(entry: Entry | EntryOfFormat2) -> list[int]:
+    if isinstance(entry, Cut):
+        return [line for _, lines in entry.groups for line in lines]
+    return list(getattr(entry, "lines", ()))
+
+
+def moved(entry: AnyEntry, moves: Mapping[int, int]) -> AnyEntry:
+    """The entry with the ids that its lines have now. Every kind but `Cut` has them in `lines`."""
+
+    def now(lines: list[int]) -> list[int]:
+        return [moves.get(line, line) for line in lines]
+
+    if not moves or moves.keys().isdisjoint(lines_of(entry)):
+        return entry
+    changes: dict[str, Any] = {"lines": now(lines_of(entry))}
+    if isinstance(entry, Cut):
+        changes = {"groups": [(sense_id, now(lines)) for sense_id, lines in entry.groups]}
+    return replace(entry, **changes)
 
 
 def new_sense_id(headword: str, *origin: object) -> str:

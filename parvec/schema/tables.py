@@ -95,6 +95,20 @@ SCHEMAS: dict[str, pa.Schema] = {
         {"headword": _text, "k": _small, "target": _text, "context_id": _id, "sense_id": _text}
         | {"typicality": _real, "fits": pa.bool_(), "confidence": pa.float64(), "origin": _text}
     ),
+    # The file that each run of documents came from: its `name` as it was given, its `path` from the
+    # store's folder, and a hash of its absolute path.
+    "origins": pa.schema(
+        {"first_document": _id, "last_document": _id, "name": _text, "path": _text, "place": _text}
+    ),
+    # The fields of a document that a person set, beside or over those of its file.
+    "corrections": pa.schema({"document_id": _id, "key": _text}),
+    # Runs of ids whose text was removed. Files hold their rows until they are purged.
+    "gaps": pa.schema(
+        {"first_token": _id, "tokens": _id, "sentences": _id}
+        | {"is_purged": pa.bool_(), "is_before_model": pa.bool_()}
+    ),
+    # The id that a line has `now`, where the steps know it by an earlier one.
+    "moves": pa.schema({"context_id": _id, "now": _id}),
     "embeddings": pa.schema(
         {"model": _text, "run": _small, "role": _text, "word": _text, "vector": pa.list_(_real)}
     ),

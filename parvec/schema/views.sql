@@ -4,7 +4,7 @@
 CREATE OR REPLACE TEMP VIEW _vectors AS
 SELECT v.target AS _target, v.context_id AS _context, v._file, (v._file::BIGINT << 24) + v._position AS _row,
     v.reliable AS _reliable, v.rest AS _rest, v.fillers AS _fillers, v.pmis AS _pmis
-FROM _read('vectors') v;
+FROM _read('vectors') v WHERE NOT _is_hidden(_position_of(v.context_id));
 
 CREATE OR REPLACE TEMP VIEW _words AS
 SELECT word AS _word, count AS _count, logprior AS _logprior, lemma AS _lemma, lemmas AS _lemmas,
@@ -27,9 +27,9 @@ CREATE OR REPLACE TEMP MACRO _is_in_corpus(_name) AS contains(_name, ' ') OR _na
 CREATE OR REPLACE TEMP VIEW _sentences AS
 SELECT sentence_id AS _sentence, document_id AS _document, first_token AS _first, last_token AS _last,
     text AS _text, words AS _tokens
-FROM _read('sentences');
+FROM _read('sentences') WHERE NOT _is_hidden(first_token);
 
 CREATE OR REPLACE TEMP MACRO _located(_name) AS TABLE
 SELECT target AS _target, context_id AS _context, sentence_id AS _sentence, document_id AS _document,
     char_start AS _start, char_end AS _end, lemma AS _lemma, pos AS _pos
-FROM _read(_name);
+FROM _read(_name) WHERE NOT _is_hidden(_position_of(context_id));

@@ -56,6 +56,7 @@ class Building(Opened):
         on: str | None = None,
         date_order: str | None = None,
         keep_duplicates: bool = False,
+        replace: bool = False,
         columns: str | Sequence[str] | None = None,
         engine: str | None = None,
         tagger: PathLike | None = None,
@@ -90,6 +91,7 @@ class Building(Opened):
             on=on,
             date_order=order_named(date_order),
             keep_duplicates=keep_duplicates,
+            replace=replace,
             columns=columns,
             engine=engine,
             tagger=os.fspath(tagger) if tagger else None,
@@ -100,6 +102,47 @@ class Building(Opened):
             self._writing() as writer,
         ):
             ingest(writer, inputs_of(paths, encoding), options, jobs)
+        return self.info()
+
+    def remove(
+        self,
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        where: str | None = None,
+        confirm: Callable[[str], bool] | None = None,
+    ) -> pl.DataFrame:
+        """Takes out the documents that came from `paths` and pass `where`, and returns `info`.
+
+        `confirm` is told how many documents and labels that touches, and may refuse.
+        """
+        from parvec.engine.documents import chosen_documents, extent
+        from parvec.ingest.revision import remove
+
+        self._access.require_writable()
+        with self._turns.working() as engine:
+            ids = chosen_documents(engine, paths_of(paths), where)
+            if confirm and not confirm(extent(engine, ids)):
+                return self.info()
+        with self._turns.call(), self._writing() as writer:
+            remove(writer, ids, Jobs(1))
+        return self.info()
+
+    def set_fields(
+        self,
+        values: Mapping[str, Any],
+        paths: PathLike | Iterable[PathLike] = (),
+        *,
+        where: str | None = None,
+    ) -> pl.DataFrame:
+        """Gives fields these values in documents that are chosen as for `remove`; returns `info`."""
+        from parvec.engine.documents import chosen_documents
+        from parvec.ingest.metadata import set_fields
+
+        self._access.require_writable()
+        with self._turns.working() as engine:
+            ids = chosen_documents(engine, paths_of(paths), where)
+        with self._turns.call(), self._writing() as writer:
+            set_fields(writer, ids, values, Jobs(1))
         return self.info()
 
     def metadata(
@@ -216,10 +259,12 @@ class Building(Opened):
         return self.info()
 
     def compact(self) -> pl.DataFrame:
-        """Merges small files and removes unlisted ones, and returns `info`."""
+        """Frees the space of removed text, merges small files, and returns `info`."""
         from parvec.ingest.compaction import compact
+        from parvec.ingest.purging import purge
 
         with self._turns.call(), self._writing() as writer:
+            purge(writer)
             compact(writer, Jobs(1))
             writer.sweep()
             if any((self._folder / DATA / name).exists() for name in writer.manifest.retired):

@@ -19,24 +19,28 @@ _INVARIANTS = [
         "documents",
         "documents are not numbered in order",
         """SELECT _file FROM _read('documents')
-        QUALIFY document_id <> row_number() OVER (ORDER BY _file, _position) - 1""",
+        QUALIFY document_id <= lag(document_id, 1, -1) OVER (ORDER BY _file, _position)
+            OR document_id >= {manifest.next_document}""",
     ),
     (
         "sentences",
         "sentences are not numbered in order, or their tokens are not",
         """SELECT _file FROM _read('sentences')
         WINDOW w AS (ORDER BY sentence_id)
-        QUALIFY sentence_id <> row_number() OVER w - 1 OR first_token <> lag(last_token, 1, -1) OVER w + 1""",
+        QUALIFY sentence_id <= lag(sentence_id, 1, -1) OVER w OR first_token <= lag(last_token, 1, -1) OVER w
+            OR sentence_id >= {manifest.next_sentence} OR last_token >= {manifest.next_token}""",
     ),
     (
         "sentences",
         "a sentence has no document",
-        "SELECT s._file FROM _read('sentences') s ANTI JOIN documents USING (document_id)",
+        """SELECT s._file FROM _read('sentences') s ANTI JOIN documents USING (document_id)
+        WHERE NOT _is_hidden(first_token)""",
     ),
     (
         "occurrences",
         "a word is not in `words`",
-        "SELECT _file FROM _read('occurrences') ANTI JOIN _words ON _word = target",
+        """SELECT _file FROM _read('occurrences') ANTI JOIN _words ON _word = target
+        WHERE NOT _is_hidden(context_id)""",
     ),
     (
         "vectors",
@@ -104,8 +108,9 @@ def _broken_invariants(database: Database, manifest: Manifest) -> Iterator[tuple
             ) != file.rows:
                 yield f"{DATA}/{file.name}", f"has {rows:,} rows instead of {file.rows:,}"
     tokens = database.value("SELECT coalesce(sum(_last - _first + 1), 0) FROM _sentences")
-    if not manifest.tokens == tokens == manifest.rows("occurrences"):
+    if tokens != manifest.tokens:
         yield MANIFEST, "its sentences and occurrences are not those of its ingests"
     for table, problem, sql in _INVARIANTS:
-        for (index,) in database.rows(f"SELECT DISTINCT _file FROM ({sql}) ORDER BY 1"):
+        rows = sql.format(manifest=manifest)
+        for (index,) in database.rows(f"SELECT DISTINCT _file FROM ({rows}) ORDER BY 1"):
             yield named(table, index), problem

@@ -28,15 +28,33 @@ _BOUND = np.dtype([("start", "<u8"), ("packed", "<u4"), ("size", "<u4")])
 
 def write_excerpts(scratch: Path, sentences: pa.Table, starts: pa.Array, ends: pa.Array) -> File:
     """From rows of `sentences`, and where each of their tokens starts and ends in its text."""
-    bounds = np.zeros(-(-len(sentences) // _BLOCK), _BOUND)
+    blocks = _blocks(_with_spans(sentences, starts, ends))
+    return _write(scratch, blocks, len(sentences), str(sentences["sentence_id"][0]))
+
+
+def without_removed(scratch: Path, path: Path, file: File, kept: pl.Series) -> File:
+    """The file with `null` in the place of each sentence whose id is not `kept`."""
+    is_kept = np.isin(_first_sentence(file) + np.arange(file.rows), kept.to_numpy())
+
+    def blocks(opened: BinaryIO) -> Iterator[bytes]:
+        lines = _lines(opened, list(range(file.rows)))
+        for _, block in groupby(lines, lambda found: found[0] // _BLOCK):
+            yield "\n".join(line if is_kept[row] else "null" for row, line in block).encode()
+
+    with path.open("rb") as opened:
+        return _write(scratch, blocks(opened), file.rows, str(file.first))
+
+
+def _write(scratch: Path, blocks: Iterator[bytes], rows: int, first: str) -> File:
+    bounds = np.zeros(-(-rows // _BLOCK), _BOUND)
     path, codec = new_path(scratch), pa.Codec("zstd")
     with path.open("wb") as file:
         file.seek(bounds.nbytes)
-        for number, block in enumerate(_blocks(_with_spans(sentences, starts, ends))):
+        for number, block in enumerate(blocks):
             bounds[number] = file.tell(), file.write(codec.compress(block)), len(block)
         file.seek(0)
         file.write(bounds.tobytes())
-    return seal(path, EXCERPTS, len(sentences), first=str(sentences["sentence_id"][0]))
+    return seal(path, EXCERPTS, rows, first=first)
 
 
 def _with_spans(sentences: pa.Table, starts: pa.Array, ends: pa.Array) -> pa.Table:

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from parvec.errors import ParvecError
 from parvec.schema.tables import BY_TARGET, SCHEMAS
-from parvec.store.manifest import DATA, File
+from parvec.store.manifest import DATA, File, Manifest
 
 ON_WINDOWS = os.name == "nt"
 # Rows in a group: few enough that a word or a sentence is read without many of its neighbours.
@@ -150,3 +150,9 @@ def verified(folder: Path, file: File) -> Path:
 
 def read_frame(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
     return pl.read_parquet(path.read_bytes(), columns=columns)
+
+
+def read_table(manifest: Manifest, table: str, path_of: Callable[[File], Path]) -> pl.DataFrame:
+    """The whole of a small table, which the store may lack."""
+    empty = pl.DataFrame(SCHEMAS[table].empty_table())
+    return pl.concat([empty, *(read_frame(path_of(file)) for file in manifest.of(table))])

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from parvec.errors import ParvecError
-from parvec.schema.steps import Step, entry_from_json, entry_to_json
+from parvec.schema.steps import Anchor, Step, entry_from_json, entry_to_json
 from parvec.store.files import sync, writable_mode
 
 FOLDER = "labels"
@@ -32,9 +32,18 @@ def person() -> str:
 
 
 def to_json(steps: list[Step]) -> str:
-    return _sealed(
-        [vars(step) | {"entries": list(map(entry_to_json, step.entries))} for step in steps]
-    )
+    return _sealed(list(map(_step_to_json, steps)))
+
+
+def _step_to_json(step: Step) -> dict[str, Any]:
+    entries, anchors = map(entry_to_json, step.entries), map(vars, step.anchors)
+    return vars(step) | {"entries": list(entries), "anchors": list(anchors)}
+
+
+def _step_from_json(data: dict[str, Any]) -> Step:
+    entries = list(map(entry_from_json, data["entries"]))
+    anchors = [Anchor(**anchor) for anchor in data.get("anchors", ())]
+    return Step(**data | {"entries": entries, "anchors": anchors})
 
 
 def _sealed(steps: list[Any]) -> str:
@@ -49,10 +58,7 @@ def _steps_in(path: Path) -> list[Step] | None:
         text = path.read_text(encoding="utf-8")
         if _sealed(steps := json.loads(text)["steps"]) != text:
             return None
-        return [
-            Step(**step | {"entries": list(map(entry_from_json, step["entries"]))})
-            for step in steps
-        ]
+        return list(map(_step_from_json, steps))
     except (FileNotFoundError, ValueError, TypeError, KeyError, RecursionError):
         return None
 
@@ -96,18 +102,9 @@ def editing(folder: Path) -> Iterator[list[Step]]:
     import filelock
 
     try:
-        mode = writable_mode(folder)
-        if any((folder / name).is_symlink() for name in (FOLDER, _LOCK)):
-            raise PermissionError(errno.EACCES, "it has links in place of its own files")
-        with suppress(FileExistsError):
-            (folder / FOLDER).mkdir()
-            (folder / FOLDER).chmod(mode)  # whoever shares the store may label
-        sync(folder)
-        lock = filelock.FileLock(folder / _LOCK, _WAIT_SECONDS, mode & 0o666)
-        with lock.acquire(poll_interval=0.005):
-            steps = read_steps(folder)
+        with locked(folder) as steps:
             yield steps
-            _publish(folder, to_json(steps))
+            write_steps(folder, steps)
     except OSError as error:
         held = isinstance(error, filelock.Timeout)
         why = "another process keeps their lock" if held else error.strerror or error
@@ -117,8 +114,26 @@ def editing(folder: Path) -> Iterator[list[Step]]:
         ) from error
 
 
-def _publish(folder: Path, text: str) -> None:
-    _replace(folder, FILE, text)
+@contextmanager
+def locked(folder: Path) -> Iterator[list[Step]]:
+    """The steps so far, which nobody else changes until the block ends."""
+    import filelock
+
+    mode = writable_mode(folder)
+    if any((folder / name).is_symlink() for name in (FOLDER, _LOCK)):
+        raise PermissionError(errno.EACCES, "it has links in place of its own files")
+    with suppress(FileExistsError):
+        (folder / FOLDER).mkdir()
+        (folder / FOLDER).chmod(mode)  # whoever shares the store may label
+    sync(folder)
+    lock = filelock.FileLock(folder / _LOCK, _WAIT_SECONDS, mode & 0o666)
+    with lock.acquire(poll_interval=0.005):
+        yield read_steps(folder)
+
+
+def write_steps(folder: Path, steps: list[Step]) -> None:
+    """Only while they are `locked`."""
+    _replace(folder, FILE, text := to_json(steps))
     try:
         sync(folder / FOLDER)
     except OSError as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
@@ -77,6 +77,17 @@ class Batch:
 
 
 @dataclass(frozen=True)
+class Removed:
+    """How many ids belong to text that was taken out. They are never given again."""
+
+    documents: int = 0
+    sentences: int = 0
+    tokens: int = 0
+    hidden: int = 0  # those of the tokens that files still hold
+    learnt: int = 0  # those that were in the corpus when the model was built
+
+
+@dataclass(frozen=True)
 class Manifest:
     format: int = FORMAT
     text: Text = Text()
@@ -85,10 +96,27 @@ class Manifest:
     trained: dict[str, dict[str, Any]] = field(default_factory=dict)  # each `train`'s options
     files: list[File] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)  # unlisted, but readers may still use them
+    removed: Removed = Removed()
+
+    @property
+    def next_token(self) -> int:
+        return sum(batch.tokens for batch in self.batches)
+
+    @property
+    def next_sentence(self) -> int:
+        return sum(batch.sentences for batch in self.batches)
+
+    @property
+    def next_document(self) -> int:
+        return self.rows("documents") + self.removed.documents
 
     @property
     def tokens(self) -> int:
-        return sum(batch.tokens for batch in self.batches)
+        return self.next_token - self.removed.tokens
+
+    @property
+    def sentences(self) -> int:
+        return self.next_sentence - self.removed.sentences
 
     @property
     def tagger(self) -> str | None:
@@ -100,6 +128,10 @@ class Manifest:
 
     def without(self, *tables: str) -> list[File]:
         return [file for file in self.files if file.table not in tables]
+
+    def with_files(self, *files: File) -> "Manifest":
+        """With these in place of all the files of their tables."""
+        return replace(self, files=[*self.without(*(file.table for file in files)), *files])
 
     def rows(self, table: str) -> int:
         return sum(file.rows for file in self.of(table))
@@ -176,8 +208,10 @@ def _validate_settings(manifest: Manifest) -> None:
         _expect(batch.first_sentence == sentences, "first_sentence", batch.first_sentence)
         _expect(batch.contexts, "contexts", batch.contexts)
         tokens, sentences = tokens + batch.tokens, sentences + batch.sentences
-    _expect(tokens == manifest.rows("occurrences"), "the sum of tokens", tokens)
-    _expect(sentences == manifest.rows("sentences"), "the sum of sentences", sentences)
+    held = manifest.tokens + manifest.removed.hidden
+    _expect(held == manifest.rows("occurrences"), "the sum of tokens", tokens)
+    is_sound = manifest.sentences <= manifest.rows("sentences") <= sentences
+    _expect(is_sound, "the sum of sentences", sentences)
 
 
 def _validate(manifest: Manifest) -> None:

@@ -3,12 +3,13 @@
 from typing import Any
 
 _CACHES_OF_FORMAT_2 = ("states", "norms", "senses")
+_NOTHING = dict.fromkeys(("documents", "sentences", "tokens", "hidden", "learnt"), 0)
 
 
 def migrated(data: dict[str, Any]) -> dict[str, Any]:
     if data["format"] == 1:
         data = _from_format_1(data)
-    return _from_format_2(data) if data["format"] <= 2 else data
+    return {"removed": _NOTHING} | (_from_format_2(data) if data["format"] <= 2 else data)
 
 
 def _from_format_2(data: dict[str, Any]) -> dict[str, Any]:

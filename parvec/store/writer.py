@@ -9,11 +9,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from parvec.errors import ParvecError
 from parvec.schema.scripts import open_script
 from parvec.schema.tables import FORMAT, REQUIRED, SCHEMAS
 from parvec.store.damage import blaming_damage, damaged
-from parvec.store.files import sha256, sync, verified, writable_mode, write_table
+from parvec.store.files import read_table, sha256, sync, verified, writable_mode, write_table
 from parvec.store.manifest import DATA, FILE_NAME, MANIFEST, File, Manifest, read_manifest
 
 GRACE_SECONDS = 600  # how long a file outlives the last commit that listed it
@@ -48,6 +50,13 @@ class Writer:
         if sha256(path) != file.sha256:
             raise damaged(file, "fails its checksum")
         return path
+
+    def read(self, manifest: Manifest, table: str) -> pl.DataFrame:
+        return read_table(manifest, table, self.sound_path)
+
+    def with_rows(self, manifest: Manifest, table: str, rows: pl.DataFrame) -> Manifest:
+        """The manifest with these rows as the whole of a table."""
+        return manifest.with_files(write_table(self.scratch, table, [rows.to_arrow()]))
 
     def verify(self, files: Iterable[File]) -> None:
         for file in files:

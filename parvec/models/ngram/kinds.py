@@ -52,6 +52,7 @@ class Estimated(_Indexed):
     """A Kneser-Ney model of the corpus itself."""
 
     name = "ngram"
+    learns = True
     options: ClassVar = {"order": DEFAULT_ORDER, "min_count": None}
 
     def build(self, corpus: Corpus) -> tuple[pl.Series, list[File]]:
@@ -104,6 +105,7 @@ class Kenlm(_Indexed):
     """A binary cannot list its n-grams, so the corpus's own model proposes words to it."""
 
     name = "kenlm"
+    learns = True
     options = Estimated.options
     lazy = True
     reads_streams = False
