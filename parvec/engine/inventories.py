@@ -26,6 +26,8 @@ from parvec.schema.steps import (
     Entry,
     entry_from_json,
     entry_to_json,
+    lines_of,
+    moved,
 )
 from parvec.schema.tables import SCHEMAS, TEXT_TABLES
 from parvec.senses.classifier import Classifier
@@ -215,8 +217,9 @@ class Inventories:
         history = recorded.then(*unrecorded)
         seen = self._encodings.of(lemma.targets, [*sample, *history.training_lines(), *lines])
         growing = seen if may_grow else None
-        has_examples = len(seen.among(list(history.examples)).ids) > 0
-        if not (has_examples and (unrecorded if k else history.is_cut)):
+        # Removed examples have no embeddings if the encoder has changed since.
+        is_blank = not (history.texts or len(seen.among(list(history.examples)).ids))
+        if is_blank or not (unrecorded if k else history.is_cut):
             unrecorded = [self._cut(history, seen, sample, k)]
             history = recorded.then(*unrecorded)
             growing = growing or seen.among(sample)

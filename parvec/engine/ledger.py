@@ -46,9 +46,9 @@ class Ledger:
     def _followed(self, steps: list[Step]) -> list[Step]:
         return [replace(s, entries=[moved(e, self.moves) for e in s.entries]) for s in steps]
 
-    def ever(self, headword: str) -> list[Entry | EntryOfFormat2]:
-        """Every entry about a headword, undone or not."""
-        return [e for step in self._steps for e in step.entries if e.headword == headword]
+    def ever(self, headword: str) -> list[tuple[Step, Entry | EntryOfFormat2]]:
+        """Every entry about a headword with its step, undone or not."""
+        return [(step, e) for step in self._steps for e in step.entries if e.headword == headword]
 
     @property
     def headwords(self) -> list[str]:

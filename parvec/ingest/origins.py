@@ -48,7 +48,7 @@ def _printable(path: str) -> str:
 
 def _container(source: str) -> str:
     """The archive that a document's source lies in, or else the source."""
-    archives = (p for p in PurePath(source).parents if Source.of(p).suffix in ARCHIVES)
+    archives = (p for p in PurePath(source).parents if Source.of(str(p)).suffix in ARCHIVES)
     return next(map(str, archives), source)
 
 

@@ -65,7 +65,7 @@ def ingest(
             writer.sound_path(file)
     else:
         writer.verify(before.files)
-    table = options.metadata and MetadataTable.read(options.metadata, options.on)
+    table = MetadataTable.read(options.metadata, options.on) if options.metadata else None
     reading = options.reading(manifest.text, bool(options.language or before.batches))
 
     def is_text(source: Source) -> bool:

@@ -16,7 +16,7 @@ from parvec.text.refinding import nearest
 from parvec.text.slots import Place
 
 # Of a sentence that a file has twice, the copy with the same neighbours is taken first.
-_PAIRINGS = (["earlier", "later"], ["earlier"], ["later"], [])
+_PAIRINGS: tuple[list[str], ...] = (["earlier", "later"], ["earlier"], ["later"], [])
 _LINES = """
     WITH starts AS (
         SELECT word, context_id, sentence_id, char_start, len(string_split(word, ' ')) AS length

@@ -1,7 +1,11 @@
 """Reads a table of labels, as a spreadsheet gives it back."""
 
+import hashlib
+import json
 import re
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
@@ -9,14 +13,57 @@ from parvec.progress import counted, log
 from parvec.text.files import Source
 from parvec.text.records import JSON, table_records
 
+EXPORTED = "as_exported"
 _HINT = "a table of labels has the columns context_id and name; `parvec export labels` writes one"
 _NAMES = ("sense_name", "name")  # where SHOW gave both, `name` is a field of the documents
 _ORIGINS = ("sense_origin", "origin")
-_TEXTS = ("context_id", "headword", "gloss", "target", "labelled_by", *_NAMES)
+_TEXTS: tuple[str, ...] = ("context_id", "headword", "gloss", "target", "labelled_by", *_NAMES)
+_TEXTS += ("before", "after", "source", EXPORTED)
+_NUMBER = re.compile(r"[-+]?[0-9]+([.,][0-9]+)?")
 _WITHOUT_HEADER = (*JSON, ".parquet")
 _MACHINES = ("guess", "cluster")
 _ID = re.compile(r"#? ?([0-9]{1,18}|[0-9]{1,3}(?:[,.'’\s][0-9]{3}){1,5})(?:[.,]00?)?")
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class Exported(NamedTuple):
+    """A row as the store wrote it. It is ASCII in one cell, which no spreadsheet reformats."""
+
+    context_id: int
+    word: str
+    fingerprint: str
+    headword: str
+    sense_id: str
+    name: str | None
+    gloss: str | None
+    by_rule: bool
+    labelled_at: str
+
+    def cell(self) -> str:
+        return json.dumps(self)
+
+
+def letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", text).casefold()))
+
+
+def fingerprint(before: str, target: str, after: str) -> str:
+    """The same for the same words in the same place, however they are spaced."""
+    parts = "|".join(map(letters, (before, target, after)))
+    return hashlib.sha256(parts.encode()).hexdigest()[:12]
+
+
+def is_untouched(cell: str | None, exported: str | None) -> bool:
+    """Whether a cell is what was exported, or what a spreadsheet makes of that by itself."""
+    if cell is None or exported is None:
+        return cell == exported
+    if _NUMBER.fullmatch(cell) and _NUMBER.fullmatch(exported):
+        return float(cell.replace(",", ".")) == float(exported.replace(",", "."))
+    # Saved as Windows text, a letter that its code page lacks becomes "?" or loses its accent.
+    return len(cell) == len(exported) and all(
+        now == was or (ord(was) > 255 and now in ("?", unicodedata.normalize("NFD", was)[0]))
+        for now, was in zip(cell, exported, strict=True)
+    )
 
 
 class LabelRow(NamedTuple):
@@ -28,6 +75,10 @@ class LabelRow(NamedTuple):
     target: str | None
     by_rule: bool | None
     labelled_by: str | None
+    before: str | None
+    after: str | None
+    source: str | None
+    exported: Exported | None
 
 
 def read_label_rows(source: Source) -> list[LabelRow]:
@@ -40,7 +91,7 @@ def read_label_rows(source: Source) -> list[LabelRow]:
     for line, record in records:
         if str(record.get(origin)).lower() in _MACHINES:
             guessed += 1
-        elif name in record or {"context_id", "labelled_at"} <= record.keys():
+        elif name in record or EXPORTED in record or {"context_id", "labelled_at"} <= record.keys():
             rows.append(_row(source, line, record, name))
         else:
             blank += 1
@@ -53,7 +104,14 @@ def read_label_rows(source: Source) -> list[LabelRow]:
         )
     if blank:
         log.info("%s: left out %s with no name", source.name, counted(blank, "row"))
-    return rows
+    # Sorting all columns but the last parts the rows from what was exported with them.
+    by_id = {row.exported.context_id: row.exported for row in rows if row.exported}
+    return [
+        row
+        if row.exported and row.exported.context_id == row.context_id
+        else row._replace(exported=by_id.get(row.context_id))
+        for row in rows
+    ]
 
 
 def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -75,16 +133,32 @@ def _row(source: Source, line: int, record: dict[str, Any], name: str) -> LabelR
             raise source.error(f"the {column} has become a date, {cell}", line, hint)
         return None if cell is None else str(cell)
 
-    typed = text("context_id")
-    if typed is None:
+    typed, exported = text("context_id"), _exported(source, line, text(EXPORTED))
+    if found := _ID.fullmatch(typed or ""):
+        context_id = int(re.sub(r"\D", "", found[1]))
+    elif exported:
+        context_id = exported.context_id
+    elif typed is None:
         raise source.error("the row has no context_id", line)
-    if not (found := _ID.fullmatch(typed)):
+    else:
         hint = "a spreadsheet shortens long numbers unless their column is formatted as text"
         raise source.error(f"{typed[:40]!r} is not a context_id", line, hint)
     return LabelRow(
         line,
-        int(re.sub(r"\D", "", found[1])),
+        context_id,
         *(text(name), text("gloss"), text("headword"), text("target")),
         _TRUTHS.get(str(record.get("by_rule")).lower()),
-        text("labelled_by"),
+        *(text("labelled_by"), text("before"), text("after"), text("source")),
+        exported,
     )
+
+
+def _exported(source: Source, line: int, cell: str | None) -> Exported | None:
+    if cell is None:
+        return None
+    with suppress(ValueError, TypeError, RecursionError):
+        found = Exported(*json.loads(cell))
+        if all(map(isinstance, found, Exported.__annotations__.values())):
+            return found
+    hint = "that column tells what was edited; put the cell back, or empty it"
+    raise source.error(f"the cell {EXPORTED} has been changed", line, hint)

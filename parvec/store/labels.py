@@ -43,7 +43,7 @@ def _step_to_json(step: Step) -> dict[str, Any]:
 def _step_from_json(data: dict[str, Any]) -> Step:
     entries = list(map(entry_from_json, data["entries"]))
     anchors = [Anchor(**anchor) for anchor in data.get("anchors", ())]
-    return Step(**data | {"entries": entries, "anchors": anchors})
+    return Step(entries, data["by"], data["at"], data["undone"], anchors)
 
 
 def _sealed(steps: list[Any]) -> str:

@@ -77,7 +77,7 @@ def test_an_old_sheet_leaves_a_colleagues_correction(db, kinds, label, monkeypat
     pl.read_csv("a.csv").with_columns(name=pl.Series(["x", "z"])).write_csv("a.csv")
     db.label("a.csv")
     assert db.query("FROM labels")["name"].to_list() == ["y", "z"]
-    assert f"kept 1 label that others gave after the table was written (#{a})" in caplog.text
+    assert f"kept what the store has for #{a}," in caplog.text
 
 
 def test_ids_as_people_write_them(db, kinds):
@@ -108,3 +108,38 @@ def test_a_bad_table_changes_nothing(db, kinds, label):
     with pytest.raises(ParvecError, match="has become a date"):
         db.label("a.xlsx")
     assert db.query("SELECT context_id, name FROM labels").rows() == [(a, "kept")]
+
+
+def test_only_what_was_edited_is_applied(db, kinds, label, caplog):
+    a, b, c, d = kinds["left"][:4]
+    label([a, b, c], "łódź", gloss="old")
+    db.query(f'LABEL coach IN #{d} AS "007" SPLIT')
+    db.export("labels", "a.csv")
+    db.query('LABEL coach SENSE "łódź" AS "boat" GLOSS "new"')
+    db.query(f"LABEL coach IN #{a}, #{c} AS NULL")
+    before = db.query(LABELS)
+    assert db.label("a.csv").is_empty() and "kept" not in caplog.text
+
+    # As Excel saves it: sorted, with a column added, numbers as numbers, and in a code page.
+    names = {a: "?ód?", b: "?ód?", c: "other", d: "7"}
+    sheet = pl.read_csv("a.csv", infer_schema=False).reverse().with_columns(note=pl.lit("seen"))
+    sheet = sheet.with_columns(name=pl.col("context_id").cast(int).replace_strict(names))
+    Path("a.csv").write_bytes(sheet.write_csv(separator=";").encode("cp1252"))
+    assert db.label("a.csv", encoding="cp1252").is_empty() and db.query(LABELS).equals(before)
+    assert f"kept what the store has for #{c}," in caplog.text
+
+
+def test_a_sheet_finds_its_sentences_in_any_store(ingested, caplog):
+    files = {"a.txt": "The coach left. A coach won. Our coach is late.", "b.txt": "The coach sang."}
+    first = ingested(files=files, order=2)
+    first.query('LABEL coach IN #1, #5, #9 AS "bus" GLOSS "long"')
+    first.export("labels", "all.xlsx")
+    first.query("CONTEXTS coach").with_columns(name=pl.lit("bus")).head(1).write_csv("own.csv")
+    Path("a.txt").write_text("The coach left. A coach won. A coach won.")
+    second = ingested("b.txt", "a.txt", order=2)
+    for sheet in ("own.csv", "all.xlsx"):
+        second.label(sheet)
+        assert second.query("SELECT context_id, name FROM labels").rows() == [(5, "bus")]
+    assert "1 row whose sentence the store lacks (line 4)" in caplog.text
+    assert "1 row whose sentence the store has several times (line 3)" in caplog.text
+    assert second.query("FROM labels")["gloss"].to_list() == ["long"]
