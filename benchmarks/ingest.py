@@ -101,6 +101,34 @@ def one_record(bench):
 
 
 @benchmark
+def replacement(bench):
+    """the command that replaces one file of 5,000 words, in a store of 200 such and of 2,000"""
+    sizes, words = bench.size(((200, 2_000), 5_000), ((2, 4), 100))
+    folder = bench.work / "replaced-texts"
+    folder.mkdir(exist_ok=True)
+    with xopen(bench.wikipedia[0], encoding="utf-8") as file:
+        tokens = file.read(sizes[1] * words * 8).split()
+    texts = [" ".join(tokens[n * words : (n + 1) * words]) for n in range(sizes[1])]
+    paths = [folder / f"{number}.txt" for number, text in enumerate(texts) if text]
+    for path, text in zip(paths, texts, strict=False):
+        path.write_text(text, encoding="utf-8")
+    stores = [bench.store(f"replaced-{size}", paths[:size], order=2) for size in sizes]
+    paths[1].write_text(texts[1].replace(" the ", " a ", 1) + " The end.", encoding="utf-8")
+
+    def replace_in(db):
+        options = ("--replace", "--lazy", "--store", bench.copy(db, "replaced"))
+        return cpu_timed(run, *PARVEC, "ingest", paths[1], *options)[0]
+
+    rounds = [[replace_in(db) for db in stores] for _ in range(bench.size(3, 1))]
+    small, large = np.median(rounds, axis=0)
+    tokens = (int(dict(db.info().rows())["tokens"]) for db in stores)
+    yield (
+        "{:,} and {:,} tokens: ".format(*tokens)
+        + f"{small:.2f} and {large:.2f} CPU seconds, {large / small:.2f} times"
+    )
+
+
+@benchmark
 def wide_table(bench):
     """a CSV file of 2,500 rows with 1,000 fields, numbers and words, under --memory 500MB"""
     rows, fields = bench.size((2_500, 1_000), (20, 10))

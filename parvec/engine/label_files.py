@@ -194,19 +194,16 @@ class _Changes:
         gloss, sense = clean_text(as_typed(cell)), history.named(name)
         if sense and sense.gloss in (cell, gloss):
             return
+        earlier = self._past(history.headword).glosses[sense.id] if sense else set()
         if row.exported:
             was = self._as_exported(row, clean_name(as_typed(row.name or name)))
             was = was or (row.exported if _is_as_exported(row.name, row.exported.name) else None)
             if any(each and _is_as_exported(cell, each.gloss) for each in (was, row.exported)):
                 return
-            is_changed_here = sense and sense.gloss != (was and was.gloss)
+            is_changed_here = bool(sense and sense.gloss != (was and was.gloss))
         else:
-            is_changed_here = (
-                row.labelled_by
-                and sense
-                and gloss in self._past(history.headword).glosses[sense.id]
-            )
-        if sense and is_changed_here and self._past(history.headword).glosses[sense.id]:
+            is_changed_here = bool(row.labelled_by) and gloss in earlier
+        if is_changed_here and earlier:
             self._conflicts.append(f'the gloss of "{name}"')
             return
         if self._glosses[history.headword].setdefault(name.casefold(), gloss) != gloss:

@@ -149,6 +149,49 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
             assert labels.read_steps(folder) == labels.read_steps(start)
 
 
+REVISIONS = {
+    "remove": lambda db: db.remove("a.txt"),
+    "replace": lambda db: db.ingest("a.txt", replace=True, lazy=True, workers=1),
+}
+SEEN = """SELECT (SELECT list(text ORDER BY text) FROM sentences), (SELECT sum(count) FROM words),
+    (SELECT list(context_id) FROM labels), (SELECT list(after) FROM lost_labels)"""
+
+
+@pytest.mark.parametrize("name", REVISIONS)
+def test_a_revision_is_whole_or_absent_for_a_reader_beside_it(name, tmp_path, monkeypatch):
+    Path("a.txt").write_text("The coach left. The bus left.")
+    Path("b.txt").write_text("The tram left.")
+    start, folder = tmp_path / "start", tmp_path / "s"
+    with parvec.connect(start, create=True) as db:
+        db.ingest(["a.txt", "b.txt"], order=2, workers=1, fillers=3)
+        label(db)
+    Path("a.txt").write_text("A van left. The coach left.")
+    shutil.copytree(start, folder)
+    faults = Faults(monkeypatch)
+    with parvec.connect(folder) as db, parvec.connect(folder, read_only=True) as reader:
+        old = reader.query(SEEN).rows()
+        REVISIONS[name](db)
+        total, new, states = faults.count, reader.query(SEEN).rows(), {}
+        assert total > 10 and old != new
+        for point in range(total):
+            shutil.rmtree(folder)
+            shutil.copytree(start, folder)
+            faults.count, faults.fail_at = 0, point
+            faults.fault = OSError(errno.ENOSPC, "No space") if point % 2 else Killed()
+            with pytest.raises((ParvecError, Killed)):
+                REVISIONS[name](db)
+            faults.fail_at = None
+            state = tuple((folder / file).read_text() for file in ("manifest.json", labels.FILE))
+            if state not in states:
+                states[state] = reader.query(SEEN).rows()
+                assert problems(folder, 10**9) == []
+                if states[state] == old:
+                    REVISIONS[name](db)
+                assert reader.query(SEEN).rows() == new
+        assert all(seen in (old, new) for seen in states.values())
+        assert old in states.values() and new in states.values()
+
+
 LABELLING = {
     "first": ([], label),
     "later": ([label], lambda db: db.query('LABEL bus WHERE true AS "vehicle"')),
