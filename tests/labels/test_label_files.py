@@ -74,7 +74,7 @@ def test_an_old_sheet_leaves_a_colleagues_correction(db, kinds, label, monkeypat
     monkeypatch.setenv("PARVEC_USER", "second")
     label([a], "y")
     monkeypatch.setenv("PARVEC_USER", "first")
-    pl.read_csv("a.csv").with_columns(name=pl.Series(["x", "z"])).write_csv("a.csv")
+    pl.read_csv("a.csv").with_columns(name=pl.Series(["w", "z"])).write_csv("a.csv")
     db.label("a.csv")
     assert db.query("FROM labels")["name"].to_list() == ["y", "z"]
     assert f"kept what the store has for #{a}," in caplog.text

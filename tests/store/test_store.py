@@ -63,8 +63,8 @@ def test_readers_see_whole_commits_beside_a_writer(db, store):
 
 def test_compaction_changes_no_row_and_breaks_no_reader(db, store, monkeypatch):
     for number in range(3):
-        Path("more.txt").write_text(f"The coach left {number} times.")
-        db.ingest("more.txt")
+        Path(f"more{number}.txt").write_text(f"The coach left {number} times.")
+        db.ingest(f"more{number}.txt")
     db.query('VECTORIZE "national interest"')
     (store / "data/vectors-0123.parquet").write_text("left by a crash")
     with parvec.connect(store) as reader:
