@@ -94,9 +94,9 @@ def test_many_ingests_give_the_table_that_one_would(tmp_path, monkeypatch):
     Path("all.jsonl").write_text(lines(*records))
     with parvec.connect("one", create=True) as one, parvec.connect("many", create=True) as many:
         one.ingest("all.jsonl", **QUICK)
-        for record in records:
+        for number in range(len(records)):
             before = read_manifest(tmp_path / "many").of("documents")
-            Path("part.jsonl").write_text(lines(record))
+            Path("part.jsonl").write_text(lines(*records[: number + 1]))
             many.ingest("part.jsonl", **QUICK)
         assert read_manifest(tmp_path / "many").of("documents")[:-1] == before
         assert in_plain_duckdb(tmp_path / "many") == in_plain_duckdb(tmp_path / "one")
@@ -129,9 +129,9 @@ def test_skipped_duplicates_are_named_and_can_be_kept(ingested, caplog):
 def test_text_that_comes_again_with_other_fields_is_warned_of(ingested, caplog):
     db = ingested(files={"a.jsonl": lines({"user": 1}, {"user": 2})}, **QUICK)
     assert "twice" not in caplog.text
-    Path("a.jsonl").write_text(lines({"user": 1, "year": 1850}, {"text": "Another."}))
-    db.ingest("a.jsonl", lazy=True)
-    assert "the text of 1 document twice, with other fields: a.jsonl" in caplog.text
+    Path("b.jsonl").write_text(lines({"user": 1, "year": 1850}, {"text": "Another."}))
+    db.ingest("b.jsonl", lazy=True)
+    assert "the text of 1 document twice, with other fields: b.jsonl" in caplog.text
     assert "parvec metadata" in caplog.text
 
 

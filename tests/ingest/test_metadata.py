@@ -47,7 +47,7 @@ def test_fields_are_added_and_nothing_else_changes(db, cli):
     assert 'no document matches 1 row: "c.txt" (line 3)' in result.err
     assert column(db, "author") == ["Smith", None, "Staff", "Staff", None]
     assert db.query("CONTEXTS coach WHERE author = 'Smith'")["after"].to_list() == [" left a."]
-    assert read_manifest(Path("parvec-store")).without("documents") == before
+    assert read_manifest(Path("parvec-store")).without("documents", "corrections") == before
     assert db.check().is_empty()
     assert "nothing changed" in cli("metadata", "m.csv").err
 

@@ -52,8 +52,8 @@ def test_readers_see_whole_commits_beside_a_writer(db, store):
     thread = threading.Thread(target=read, daemon=True)
     thread.start()
     for number in range(4):
-        Path("more.txt").write_text(f"The coach left {number} times.")
-        db.ingest("more.txt")
+        Path(f"more{number}.txt").write_text(f"The coach left {number} times.")
+        db.ingest(f"more{number}.txt")
     stop.set()
     thread.join(60)
     assert seen == sorted(seen)
@@ -146,7 +146,7 @@ def test_check_finds_a_broken_invariant(db, store):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format=3), "has format 3, and this parvec reads up to format 2"),
+        (lambda m: m.update(format=4), "has format 4, and this parvec reads up to format 3"),
         (
             lambda m: m["files"][0].update(name="../../outside.parquet"),
             "is not the name of a file in the store",
