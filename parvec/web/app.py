@@ -13,11 +13,12 @@ from starlette.routing import Route
 
 from parvec import Interrupted, ParvecError, frontend
 from parvec.progress import size_text
-from parvec.web import phrasing
+from parvec.web import phrasing, uploads
 from parvec.web.assets import asset
 from parvec.web.site import Site
 from parvec.web.views import (
     building,
+    documents,
     downloads,
     finishing,
     groups,
@@ -44,6 +45,8 @@ PAGES: dict[str, View] = {
     "/line": lines.line,
     "/review": review.review,
     "/finish": finishing.finish,
+    "/documents": documents.documents,
+    "/document": documents.document,
     "/history": labelling.history,
     "/sentence": sentence.sentence,
     "/groups": groups.groups,
@@ -62,8 +65,15 @@ CHANGES: dict[str, View] = {
     "/undo": labelling.undo,
     "/redo": labelling.redo,
     "/statement": statement.run,
-    "/build": building.build,
+    "/correct": documents.correct,
+    "/remove": documents.remove,
 }
+UPLOADS: dict[str, View] = {
+    "/build": building.build,
+    "/add": documents.add,
+    "/load-labels": documents.load_labels,
+}
+CHANGES |= UPLOADS
 _PATIENCE_SECONDS = 1.0  # after which a page shows its progress instead
 _POLL_SECONDS = 0.3
 _FORM_BYTES, _FORM_FIELDS = 2 * 10**6, 20_000
@@ -116,7 +126,7 @@ def _part(view: View) -> Endpoint:
 def _changing(view: View) -> Endpoint:
     async def endpoint(request: Request) -> Response:
         site = _site(request)
-        form = await _form(request, building.MOST_BYTES if view is building.build else _FORM_BYTES)
+        form = await _form(request, uploads.MOST_BYTES if view in UPLOADS.values() else _FORM_BYTES)
         texts = QueryParams([(k, v) for k, v in form.multi_items() if isinstance(v, str)])
         job = _start(request, view, texts, form)
         if view is not statement.run or frontend.changes_labels(texts.get("q", "")):
@@ -136,7 +146,7 @@ async def _form(request: Request, most_bytes: int) -> FormData:
         hint = "`parvec ingest` in a terminal takes files of any size"
         raise HTTPException(413, f"the page takes at most {size_text(most_bytes)} at once; {hint}")
     return await request.form(
-        max_files=building.MOST_FILES, max_fields=_FORM_FIELDS, max_part_size=_FORM_BYTES
+        max_files=uploads.MOST_FILES, max_fields=_FORM_FIELDS, max_part_size=_FORM_BYTES
     )
 
 

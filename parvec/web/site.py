@@ -66,6 +66,9 @@ class Site:
             self._fields = time.monotonic(), read_fields(session)
         return self._fields[1]
 
+    def forget_fields(self) -> None:
+        self._fields = None
+
     def close(self) -> None:
         self.jobs.close()
         self.sessions.close()

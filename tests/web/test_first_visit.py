@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import parvec
-from parvec.web.views import building
+from parvec.web import uploads
 from parvec.web.work import Job
 from tests import corpus
 from tests.browser import serving
@@ -105,8 +105,8 @@ def test_an_uploads_name_chooses_no_path(empty, tmp_path):
 
 def test_uploads_over_the_stated_limit_are_refused(empty, monkeypatch):
     assert "Up to 1,000 files and 1.0 GB" in empty.client.get("/").text
-    monkeypatch.setattr(building, "MOST_BYTES", 5_000)
-    monkeypatch.setattr(building, "MOST_FILES", 2)
+    monkeypatch.setattr(uploads, "MOST_BYTES", 5_000)
+    monkeypatch.setattr(uploads, "MOST_FILES", 2)
     assert upload(empty, ("a.txt", b"word " * 1_000)).status_code == 413
     assert upload(empty, *((f"{n}.txt", b"word") for n in range(3))).status_code == 400
     assert empty.client.post("/build", content=iter([b"of no stated length"])).status_code == 411

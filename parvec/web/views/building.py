@@ -1,26 +1,23 @@
 """The first visit: files in, a store out."""
 
-import logging
-import secrets
-import shutil
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from starlette.datastructures import UploadFile
 from starlette.responses import RedirectResponse, Response
 
 from parvec import Interrupted, ParvecError, frontend
 from parvec.errors import unknown
 from parvec.progress import size_text, some_of
-from parvec.web.hints import in_form_terms
-from parvec.web.site import Notice, Site
+from parvec.web.site import Notice
+from parvec.web.uploads import (
+    MOST_BYTES,
+    MOST_FILES,
+    TABLES,
+    discard,
+    reworded,
+    saved,
+    warnings_of_block,
+)
 from parvec.web.visit import Visit
-
-MOST_BYTES, MOST_FILES = 10**9, 1_000
-_TABLES = (".csv", ".tsv", ".xlsx")
 
 
 class Model(NamedTuple):
@@ -78,44 +75,36 @@ def build(visit: Visit) -> Response:
     if site.read_only:
         raise ParvecError("the store is open read-only")
     if site.building or site.is_built():
-        raise ParvecError("there is a store already", "`parvec ingest` adds text to it")
+        raise ParvecError("there is a store already", "the page “Documents” adds text to it")
     site.building, visit.job.doing = visit.job, "Building the store"
     try:
-        with _notes() as notes:
+        with warnings_of_block() as notes:
             _ingest(visit)
     except Interrupted:
         raise
     except ParvecError as error:
-        reason = _reworded(error.reason, site) or error.reason
-        return offer(visit, ParvecError(reason, _reworded(error.hint or "", site)))
+        reason = reworded(error.reason, site, _FIELDS) or error.reason
+        return offer(visit, ParvecError(reason, reworded(error.hint or "", site, _FIELDS)))
     finally:
         site.building = None
-    site.keep_build_warnings([text for note in notes if (text := _reworded(note, site))])
+    site.keep_build_warnings([text for note in notes if (text := reworded(note, site, _FIELDS))])
     site.notices["./"] = Notice("The store is ready.")
     for field in list(site.uploads):
-        _discard(site, field)
+        discard(site, field)
     return RedirectResponse("./", 303)
-
-
-def _reworded(message: str, site: Site) -> str:
-    """With the form's fields for options, and with the files' own names."""
-    for files in site.uploads.values():
-        for name, path in files.items():
-            message = message.replace(str(path), name).replace(path.name, name)
-    return in_form_terms(message, _FIELDS)
 
 
 def _ingest(visit: Visit) -> None:
     if visit.text("no_metadata"):
-        _discard(visit.site, "metadata")
-    texts, tables = _saved(visit, "files"), _saved(visit, "metadata")
+        discard(visit.site, "metadata")
+    texts, tables = saved(visit, "files"), saved(visit, "metadata")
     if (model := visit.text("model")) not in MODELS:
         raise unknown("model", model, MODELS)
     if not texts:
         raise ParvecError("no file is chosen", "choose at least one file of text")
     for name, path in tables.items():
         if not path.suffix:
-            raise ParvecError(f"{name} is not a table", f"save it as one of {', '.join(_TABLES)}")
+            raise ParvecError(f"{name} is not a table", f"save it as one of {', '.join(TABLES)}")
     with frontend.created(visit.site.folder) as session, visit.job.using(session):
         session.ingest(
             texts,
@@ -132,45 +121,3 @@ def _ingest(visit: Visit) -> None:
             device=visit.site.device,
             progress=visit.job.report,
         )
-
-
-def _saved(visit: Visit, field: str) -> dict[str, Path]:
-    """Each upload's name, and the file that holds it. With none, those of the last try."""
-    site = visit.site
-    uploads = [each for each in visit.form.getlist(field) if isinstance(each, UploadFile)]
-    # It knows both kinds of slash.
-    named = [(PureWindowsPath(each.filename).name, each) for each in uploads if each.filename]
-    for name, times in Counter(name for name, _ in named).items():
-        if times > 1:
-            raise ParvecError(f"two files are called {name}", "rename one, or zip their folders")
-    if named:
-        _discard(site, field)
-    for name, upload in named:
-        suffix = next((suffix for suffix in _TABLES if name.lower().endswith(suffix)), "")
-        path = site.scratch / (secrets.token_hex(8) + suffix)
-        with upload.file, path.open("wb") as file:
-            shutil.copyfileobj(upload.file, file)
-        site.uploads.setdefault(field, {})[name] = path
-    return site.uploads.get(field, {})
-
-
-def _discard(site: Site, field: str) -> None:
-    for path in site.uploads.pop(field, {}).values():
-        path.unlink()
-
-
-@contextmanager
-def _notes() -> Iterator[list[str]]:
-    """The warnings of the block, such as of files that were skipped."""
-    notes: list[str] = []
-
-    class Keeper(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            notes.append(record.getMessage())
-
-    keeper, logger = Keeper(logging.WARNING), logging.getLogger("parvec")
-    logger.addHandler(keeper)
-    try:
-        yield notes
-    finally:
-        logger.removeHandler(keeper)
