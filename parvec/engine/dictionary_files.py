@@ -24,6 +24,8 @@ from parvec.text.slots import Place
 _PLACED_AT_ONCE = 30  # headwords; the senses of more are looked for when a question needs them
 _MOST_NAMED = 100  # faults
 _MOST_EXAMPLES, _LONGEST_TEXT = 50, 5_000
+# The corpus's own tokeniser would take minutes over a large dictionary's examples, one at a time.
+_WORD = re.compile(r"""[^\s'’‘"“”„«»()\[\].,;:!?¿¡…/*_~।،–—-]+""")
 _BRACKETED = re.compile(r"\[([^\[\]]+)\]")
 
 
@@ -143,14 +145,15 @@ class _Reader:
 
     def _place(self, text: str, word: str, form: str | None) -> Place:
         """The word in brackets; else the first form of the headword, or a tilde for it."""
-        reader, language = self._engine.calls.reader, self._engine.database.manifest.text.language
-        wanted = reader.target(form or word).split(" ")
+        tokenizer = self._engine.calls.reader.tokenizer
+        wanted = list(map(tokenizer.word, _WORD.findall(form or word)))
 
         def first_in(stretch: str) -> tuple[int, int] | None:
-            tokens = reader.split(stretch)
-            for run in zip(*(tokens[start:] for start in range(len(wanted))), strict=False):
-                if all(are_forms(t.form, w, language) for t, w in zip(run, wanted, strict=True)):
-                    return run[0].start, run[-1].end
+            words = list(_WORD.finditer(stretch))
+            for run in zip(*(words[start:] for start in range(len(wanted))), strict=False):
+                pairs = zip((tokenizer.word(each[0]) for each in run), wanted, strict=True)
+                if all(are_forms(*pair, tokenizer.language) for pair in pairs):
+                    return run[0].start(), run[-1].end()
             return None
 
         marks = list(_BRACKETED.finditer(text))

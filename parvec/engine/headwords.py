@@ -55,11 +55,13 @@ class Headwords:
     def occurring(self, headwords: Iterable[str]) -> list[str]:
         """Those that the corpus has some form of."""
         headwords = list(headwords)
-        lemmas, forms, phrases = self._all(_LEMMAS), self._all(_FORMS), set()
-        if wanted := [headword for headword in headwords if " " in headword]:
-            sql = "SELECT DISTINCT _target FROM _occurrences(?)"
-            phrases = {phrase for (phrase,) in self._database.rows(sql, [wanted])}
-        return [each for each in headwords if each in lemmas or each in forms or each in phrases]
+        lemmas, forms = self._all(_LEMMAS), self._all(_FORMS)
+        phrases = self._memo.of_text("phrases", dict[str, bool])
+        possible = (each for each in headwords if " " in each and forms.issuperset(each.split()))
+        if new := [phrase for phrase in possible if phrase not in phrases]:
+            rows = self._database.rows("SELECT DISTINCT _target FROM _occurrences(?)", [new])
+            phrases |= dict.fromkeys(new, False) | {phrase: True for (phrase,) in rows}
+        return [each for each in headwords if each in lemmas or each in forms or phrases.get(each)]
 
     def _all(self, sql: str) -> set[str]:
         self._database.load(*TEXT)

@@ -169,20 +169,21 @@ class Inventories:
             placed = set(rows.filter(~is_unplaced, k=0)["headword"])
             histories = (self._ledger.history(h) for h in self._ledger.headwords if h not in placed)
             defined = {history.headword: history for history in histories if history.definitions}
-            occurring = set(self._headwords.occurring(defined)) if defined else set()
+            bases = {name: _UNPLACED + self._basis(history) for name, history in defined.items()}
+            if bases == dict(rows.filter(is_unplaced)["headword", "basis"].rows()):
+                return
+            occurring = set(self._headwords.occurring(defined))
             listed = pl.DataFrame(
                 [
                     {"headword": name, "k": 0, "sense_id": sense.id, "sense": number, "lines": 0}
                     | {"share": None if name in occurring else 0, "steps": steps}
-                    | {"basis": _UNPLACED + steps, **vars(sense)}
+                    | {"basis": bases[name], **vars(sense)}
                     for name, history in sorted(defined.items())
                     for steps in [_digest(history.events)]
                     for number, sense in enumerate(history.senses, 1)
                 ],
                 rows.schema,
             )
-            if listed.equals(rows.filter(is_unplaced).sort("headword", "sense")):
-                return
             rows = pl.concat([rows.filter(~is_unplaced), listed])
             if self._database.save(self._written("inventory", rows), replacing=old):
                 return
