@@ -126,6 +126,8 @@ class _Reader:
         return Definition(headword, own_id, "", word, name, pos, gloss, examples[:_MOST_EXAMPLES])
 
     def _headword(self, word: str) -> str:
+        if not any(map(str.isalnum, word)):
+            raise ParvecError(f'the headword "{word}" has no letter or digit')
         if word not in self._headwords:
             own = self._engine.resolver.word(Target(word))
             name = self._headwords[word] = self._engine.operations.headwords.name_for(own, word)

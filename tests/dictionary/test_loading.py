@@ -122,7 +122,7 @@ def test_xml_gives_subsenses_and_homographs_and_names_them_by_their_glosses(fres
         ("d.xml", TEI[:-9], "broken"),
         ("d.json", '{"entries": [{"headword": 3}, 4]}', "found no sense"),
         ("d.json", '{"entries": [', "broken"),
-        ("d.csv", "word,name\ncoach,bus\n", "no row has a headword"),
+        ("d.csv", "word,name\ncoach,bus\n", "no header with the column headword;"),
     ],
 )
 def test_a_bad_file_changes_nothing_and_reaches_no_other(fresh, load, name, text, reason):

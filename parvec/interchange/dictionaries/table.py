@@ -6,6 +6,7 @@ from typing import Any
 
 from parvec.escapes import as_typed
 from parvec.interchange.dictionaries.records import Citation, Fault, SenseRecord, part_of_speech
+from parvec.progress import without_notes
 from parvec.text.files import Source
 from parvec.text.records import table_records
 from parvec.text.tei.elements import tidy
@@ -16,6 +17,8 @@ _ABOUT = "about"  # the column of a workbook's sheet on its corpus
 
 
 def read_table(source: Source) -> Iterator[SenseRecord | Fault]:
+    with without_notes(or_warnings=True):
+        next(table_records(source, ["headword"], _HINT), None)
     rows = [
         (line, cells)
         for line, record in table_records(source, (*_TEXTS, _ABOUT), _HINT)
