@@ -106,8 +106,10 @@ def replacement(bench):
     sizes, words = bench.size(((200, 2_000), 5_000), ((2, 4), 100))
     folder = bench.work / "replaced-texts"
     folder.mkdir(exist_ok=True)
-    with xopen(bench.wikipedia[0], encoding="utf-8") as file:
-        tokens = file.read(sizes[1] * words * 8).split()
+    tokens = []
+    for path in bench.wikipedia[:2]:
+        with xopen(path, encoding="utf-8") as file:
+            tokens += file.read().split()
     texts = [" ".join(tokens[n * words : (n + 1) * words]) for n in range(sizes[1])]
     paths = [folder / f"{number}.txt" for number, text in enumerate(texts) if text]
     for path, text in zip(paths, texts, strict=False):

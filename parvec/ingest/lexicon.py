@@ -112,6 +112,13 @@ def _lemmas(words: pl.DataFrame, language: str) -> pl.Series:
         first = next((lemma for lemma in found if lemma.lower() == own), own)
         return [first, *(lemma for lemma in found if lemma != first)]
 
-    rows = words.select("word", "lemma", "tagged", "untagged").iter_rows()
+    # Most words of an earlier ingest have their own lemma alone, and need no second look.
+    tagged = pl.col("tagged").cast(pl.List(pl.String))
+    is_settled = (
+        (tagged.list.len() == 1) & (tagged.list.first() == pl.col("lemma")) & ~pl.col("untagged")
+    )
+    others = words.with_row_index().filter(~is_settled.fill_null(False))
+    rows = others.select("word", "lemma", "tagged", "untagged").iter_rows()
     # polars is slow to take lists from Python.
-    return pl.Series(["\0".join(of(*row)) for row in rows], dtype=pl.String).str.split("\0")
+    found = pl.Series(["\0".join(of(*row)) for row in rows], dtype=pl.String)
+    return words["lemma"].clone().scatter(others["index"], found).str.split("\0")
