@@ -186,7 +186,8 @@ class Engine:
         if self.operations.ledger.headwords and (names_them or self._may_hide_senses):
             with without_notes():
                 for name, k in self.operations.inventories.outdated():
-                    if (lemma := self.operations.headwords.named(name)).targets:
+                    lemma = self.operations.headwords.named(name)
+                    if lemma.targets and len(self.operations.populations.of_headword(lemma)):
                         self.operations.inventories.of(lemma, k)
 
     def _note_table(self) -> None:

@@ -44,7 +44,9 @@ def describe(folder: Path) -> pl.DataFrame:
             f"at most {' + '.join(str(batch.contexts) for batch in manifest.batches)} a word"
         )
     if manifest.removed.documents:
-        hidden = "; `parvec compact` frees their space" * bool(manifest.removed.hidden)
+        hidden = ", whose size and vectors count until `parvec compact`" * bool(
+            manifest.removed.hidden
+        )
         rows["removed"] = counted(manifest.removed.documents, "document") + hidden
     if outdated := learnt_from_removed(manifest):
         rows["model's text"] = outdated

@@ -160,6 +160,20 @@ def test_senses_that_nobody_has_named_keep_their_ids(two):
     assert two.query("SENSES coach")["sense_id"].to_list() == before
 
 
+def test_the_labels_of_a_removed_copy_pass_to_the_other_by_a_sheet(ingested):
+    db = ingested(files={"a.txt": A, "b.txt": f"{A} The end."}, order=2)
+    db.query("""LABEL "muddy road" WHERE source = 'a.txt' AS "way" """)
+    db.remove("a.txt")
+    db.export("labels", "sheet.csv")
+    db.label("sheet.csv")
+    assert db.query('CONTEXTS "muddy road" SHOW name, origin')["name", "origin"].rows() == [
+        ("way", "person")
+    ]
+    replace(db, "b.txt", f"A start. {A}")
+    db.remove("b.txt")
+    assert rows(db, "SELECT name, lines, share FROM inventory") == [("way", 0, 0)]
+
+
 def test_a_label_of_format_2_gets_its_sentence_before_that_goes():
     shutil.copytree(Path(__file__).parents[1] / "fixtures" / "format-2", "old")
     with parvec.connect("old") as db:
