@@ -12,6 +12,7 @@ from parvec.web.uploads import MOST_BYTES, MOST_FILES, discard, reworded, saved,
 from parvec.web.visit import Visit
 
 _ON_A_PAGE = 100
+_ALL_FIELDS = "concat_ws(' ', UNPACK(COLUMNS(* EXCLUDE (document_id))::TEXT))"
 _HERE = "./documents"
 # What a message says in place of each option that the forms have.
 _FIELDS = {
@@ -28,7 +29,7 @@ _FIELDS = {
 
 def documents(visit: Visit, error: ParvecError | None = None) -> Response:
     session, number = visit.session, max(visit.number("page", 1), 1)
-    found = "FROM documents d WHERE contains(lower(d::TEXT), lower($1))"
+    found = f"FROM documents WHERE contains(lower({_ALL_FIELDS}), lower($1))"
     sought = visit.text("find")
     rows = session.query(
         f"{found} ORDER BY document_id LIMIT {_ON_A_PAGE} OFFSET {(number - 1) * _ON_A_PAGE}",
