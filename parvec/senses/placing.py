@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from parvec.models.arrays import Array
 from parvec.schema.steps import Addition, Cut, new_sense_id
@@ -11,10 +12,10 @@ from parvec.senses.history import History
 from parvec.senses.induction import induce
 from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
 
-_NEW = 0.4  # the cosine from a group's mean to the nearest sense, below which it is another
+_NEW = 0.5  # the cosine from a group's mean to the nearest sense, below which it is another
 _LEAD = 0.2  # and so is a group that is this much further from that sense than another group is
-_ROUNDS = 2
-_PULL = 3  # a sense moves half way to the lines that it has won, once it has this many
+_WITH_EXAMPLES = 1.22  # so much higher are all cosines to a sense that has more than a gloss
+_NEIGHBOURHOODS, _NEIGHBOURS_WEIGHT = 12, 0.7
 _OTHER_TAG, _OTHER_CLASS = 0.1, 2  # taken from a cosine; the encoder seldom takes a noun for a verb
 
 
@@ -24,20 +25,13 @@ def placed_cut(history: History, sample: Occurrences, known: Occurrences) -> Cut
     groups = [np.isin(sample.ids, ids) for ids in induce(sample)] if len(sample.ids) else []
     new = [rows for rows, is_new in zip(groups, senses.lack(sample, groups), strict=True) if is_new]
     ids = [*senses.ids, *(_new_id(history, sample.ids[rows].tolist()) for rows in new)]
-    starts = np.array([*senses.means, *(_mean(sample, rows) for rows in new)])
-    penalties = np.pad(senses.penalties(sample.tags), ((0, 0), (0, len(new))))
-    own = np.full(len(sample.ids), -1)
+    won = senses.cosines(_with_neighbours(sample.embeddings), sample.tags).argmax(axis=1)
     for place, rows in enumerate(new, len(senses.ids)):
-        own[rows] = place
+        won[rows] = place
     for row, line in enumerate(sample.ids.tolist()):
         if (sense := history.vouched.get(line)) in ids:
-            own[row] = ids.index(sense)
-    penalties[:, len(senses.ids) :] = np.inf
-    means = starts
-    for _ in range(_ROUNDS + 1):
-        won = np.where(own < 0, (sample.embeddings @ means.T - penalties).argmax(axis=1), own)
-        is_of = won == np.arange(len(ids))[:, None]
-        means = unit(_PULL * starts + is_of @ sample.embeddings)
+            won[row] = ids.index(sense)
+    is_of = won == np.arange(len(ids))[:, None]
     found = [
         (sense, sample.ids[rows & (sample.tags == tag)].tolist())
         for sense, rows in zip(ids, is_of, strict=True)
@@ -55,7 +49,7 @@ def placed_additions(history: History, rare: list[Addition], known: Occurrences)
     groups = [np.isin(known.ids, each.lines) for each in rare]
     return [
         replace(each, sense_id=senses.ids[cosines.argmax()]) if cosines.max() >= _NEW else each
-        for each, cosines in zip(rare, senses.cosines(known, groups), strict=True)
+        for each, cosines in zip(rare, senses.of_groups(known, groups), strict=True)
     ]
 
 
@@ -68,32 +62,49 @@ class _Senses:
         of_line = np.array([history.vouched.get(line) for line in known.ids.tolist()])
         senses = [s for s in history.senses if s.id in of_text or s.id in of_line]
         self.ids = [sense.id for sense in senses]
-        self.means = unit(
+        means = unit(
             np.array([_mean(known, of_text == s) + _mean(known, of_line == s) for s in self.ids])
         )
+        exemplified = {
+            history.standing(d.sense_id) for d in history.definitions.values() if d.examples
+        }
+        exemplified |= set(of_line)
+        self._means = means / [[_WITH_EXAMPLES if s in exemplified else 1] for s in self.ids]
         self._tags = np.array([sense.tag for sense in senses])
 
-    def penalties(self, tags: Array) -> Array:
-        """For each of these parts of speech, and each sense."""
+    def cosines(self, embeddings: Array, tags: Array) -> Array:
+        """To each sense, less what is due for another part of speech."""
         differ = (tags[:, None] != self._tags) & (self._tags != ANY_TAG)
         clash = np.isin(tags, ("NOUN", "VERB"))[:, None] & np.isin(self._tags, ("NOUN", "VERB"))
-        found: Array = differ * np.where(clash, _OTHER_CLASS, _OTHER_TAG)
+        found: Array = embeddings @ self._means.T - differ * np.where(
+            clash, _OTHER_CLASS, _OTHER_TAG
+        )
         return found
 
-    def cosines(self, sample: Occurrences, groups: list[Array]) -> Array:
+    def of_groups(self, sample: Occurrences, groups: list[Array]) -> Array:
         """From each group's mean to each sense."""
-        means = np.array([_mean(sample, rows) for rows in groups]).reshape(-1, self.means.shape[1])
+        means = np.array([_mean(sample, rows) for rows in groups]).reshape(-1, self._means.shape[1])
         tags = np.array([commonest(sample.tags[rows]) for rows in groups], object)
-        found: Array = means @ self.means.T - self.penalties(tags)
-        return found
+        return self.cosines(means, tags)
 
     def lack(self, sample: Occurrences, groups: list[Array]) -> Array:
         """Whether each group fits no sense. One line cannot show that."""
-        cosines = self.cosines(sample, groups)
+        cosines = self.of_groups(sample, groups)
         best, nearest = cosines.max(axis=1), cosines.argmax(axis=1)
         found: Array = (best < _NEW) | (best < cosines.max(axis=0, initial=-1)[nearest] - _LEAD)
         found &= np.array([rows.sum() > 2 for rows in groups], bool)
         return found
+
+
+def _with_neighbours(embeddings: Array) -> Array:
+    """A line is drawn towards those like it, since a gloss fits their mean far better than any one."""
+    count = min(_NEIGHBOURHOODS, len(embeddings) // 4)
+    if count < 2:
+        return embeddings
+    labels = fcluster(linkage(embeddings, "ward"), count, "maxclust")
+    means = unit((labels[:, None] == labels) @ embeddings)
+    found: Array = _NEIGHBOURS_WEIGHT * means + (1 - _NEIGHBOURS_WEIGHT) * embeddings
+    return found
 
 
 def _mean(occurrences: Occurrences, rows: Array) -> Array:
