@@ -46,6 +46,7 @@ class Text(NamedTuple):
 
     sense_id: str
     place: Place
+    is_gloss: bool = False
 
 
 class Label(NamedTuple):
@@ -187,7 +188,7 @@ class History:
         for each in self.definitions.values():
             if each.text:
                 place = Place(definition_text(each.word, each.text), 0, len(each.word))
-                texts.append(Text(each.sense_id, place))
+                texts.append(Text(each.sense_id, place, is_gloss=True))
             for example in each.examples:
                 start, end = len(example["before"]), len(example["before"] + example["target"])
                 whole = example["before"] + example["target"] + example["after"]

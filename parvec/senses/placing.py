@@ -14,7 +14,7 @@ from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
 
 _NEW = 0.5  # the cosine from a group's mean to the nearest sense, below which it is another
 _LEAD = 0.2  # and so is a group that is this much further from that sense than another group is
-_WITH_EXAMPLES = 1.22  # so much higher are all cosines to a sense that has more than a gloss
+_WITH_ONE, _WITH_MORE = 1.16, 1.22  # so much higher are all cosines to a sense that has examples
 _NEIGHBOURHOODS, _NEIGHBOURS_WEIGHT = 12, 0.7
 _OTHER_TAG, _OTHER_CLASS = 0.1, 2  # taken from a cosine; the encoder seldom takes a noun for a verb
 
@@ -58,18 +58,14 @@ class _Senses:
 
     def __init__(self, history: History, known: Occurrences) -> None:
         texts = {line: history.standing(text.sense_id) for line, text in history.texts.items()}
-        of_text = np.array([texts.get(line) for line in known.ids.tolist()])
-        of_line = np.array([history.vouched.get(line) for line in known.ids.tolist()])
-        senses = [s for s in history.senses if s.id in of_text or s.id in of_line]
+        lines = known.ids.tolist()
+        owners = np.array([texts.get(line) or history.vouched.get(line) for line in lines])
+        is_gloss = np.array([line in texts and history.texts[line].is_gloss for line in lines])
+        senses = [sense for sense in history.senses if sense.id in owners]
         self.ids = [sense.id for sense in senses]
-        means = unit(
-            np.array([_mean(known, of_text == s) + _mean(known, of_line == s) for s in self.ids])
+        self._means = np.array(
+            [_start(known, (owners == s) & is_gloss, (owners == s) & ~is_gloss) for s in self.ids]
         )
-        exemplified = {
-            history.standing(d.sense_id) for d in history.definitions.values() if d.examples
-        }
-        exemplified |= set(of_line)
-        self._means = means / [[_WITH_EXAMPLES if s in exemplified else 1] for s in self.ids]
         self._tags = np.array([sense.tag for sense in senses])
 
     def cosines(self, embeddings: Array, tags: Array) -> Array:
@@ -94,6 +90,13 @@ class _Senses:
         found: Array = (best < _NEW) | (best < cosines.max(axis=0, initial=-1)[nearest] - _LEAD)
         found &= np.array([rows.sum() > 2 for rows in groups], bool)
         return found
+
+
+def _start(known: Occurrences, glosses: Array, examples: Array) -> Array:
+    """One example weighs half as much as a gloss, since it shows a topic as well as a sense."""
+    count = int(examples.sum())
+    mean = unit(_mean(known, glosses) + count / (count + 1) * _mean(known, examples))
+    return mean / (1, _WITH_ONE, _WITH_MORE)[min(count, 2)]
 
 
 def _with_neighbours(embeddings: Array) -> Array:
