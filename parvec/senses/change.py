@@ -9,8 +9,9 @@ from scipy.special import ndtr, rel_entr
 from parvec.models.arrays import Array
 
 _PERMUTATIONS = 999
+_WITHIN = 0.75
 _AUTHOR_VOTES = 3  # so that no one book makes a change, an author counts as so many lines at most
-_LEAST_SHIFT, _LEAST_CHANGE, _MOST_CHANCE = 1 / 3, 0.2, 0.05
+_LEAST_SHIFT, _LEAST_CHANGE, _MOST_CHANCE = 1 / 3, 0.25, 0.05
 _FEWEST_LINES, _ENOUGH_LINES = (
     10,
     20,
@@ -64,7 +65,7 @@ def compare(sample: Sample) -> Comparison:
     spread = roots[1:].std()
     shift = float(roots[0] ** 1.5)
     return Comparison(
-        _degree(shift, *_mean_cosines(sample.embeddings, inside, votes)),
+        _degree(*_mean_cosines(sample.embeddings, inside, votes)),
         shift,
         here[0] - elsewhere[0],
         _as_shares(weights[inside] @ sample.is_of[inside]),
@@ -120,9 +121,12 @@ def separation(embeddings: Array, inside: Array) -> float:
     return within - across
 
 
-def _degree(shift: float, across: float, within: float) -> float:
-    """A move between close senses, such as two constructions of one meaning, is a small change."""
-    return float(min(1, max(1 - across, 0) * (shift + max(within - across, 0))))
+def _degree(across: float, within: float) -> float:
+    """How far apart the sides' occurrences lie, less most of how far apart those of one side do.
+
+    So a move between close senses, such as two constructions of one meaning, is a small change.
+    """
+    return float(np.clip(2 * ((1 - across) - _WITHIN * (1 - within)), 0, 1))
 
 
 def _mean_cosines(embeddings: Array, inside: Array, weights: Array) -> tuple[float, float]:

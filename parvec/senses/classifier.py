@@ -16,11 +16,13 @@ from parvec.senses.history import History
 from parvec.senses.induction import FIT
 from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
 
-_RIDGE = 0.3
+_RIDGE = 0.4
 # The lines of a rule are much alike, and nobody has read those of the sample. So a sense's lines
-# of each kind together weigh as this many labels.
-_RULE_WORTH, _SAMPLE_WORTH = 5, 3
-_SHARPNESS = 4
+# of each kind together weigh as this many labels. The sample gives way as the sense gets labels.
+_RULE_WORTH, _SAMPLE_WORTH, _LEAST_SAMPLE_WORTH = 5, 6, 0.7
+_SHARPNESS = 3.8  # the usual slope of log odds on scores
+_LEAD = 0.04  # added to the score of the sense that an occurrence is assigned to
+_SHARPNESS_SPREAD = 0.5  # of its logarithm, before labels have shown how sure to be
 _OTHER_TAG = 2  # taken from the cosine to a sense of another part of speech
 _NONE = ""
 
@@ -57,7 +59,9 @@ class Classifier:
         self._senses = np.array([sense.id for sense in history.senses], object)
         targets = self._targets()
         self._means = unit(np.array([self._sum(targets == sense) for sense in self._senses]))
-        self._weights = self._regression(self._senses)
+        self._weights, left_out = self._regression(self._senses)
+        is_test = (self._labels != _NONE) & ~self._by_rule
+        self._sharpness = _sharpness(left_out[is_test], targets[is_test, None] == self._senses)
         has_tag = known.tags != ANY_TAG
         self.tags = [
             commonest(own) if len(own := known.tags[(targets == sense) & has_tag]) else None
@@ -75,7 +79,9 @@ class Classifier:
         senses[is_labelled] = [label.sense_id for label in labels if label]
         is_own = senses[:, None] == self._senses
         cosines = occurrences.embeddings @ self._means.T
-        odds = np.exp(_SHARPNESS * _scores(occurrences.embeddings, self._weights) + is_own)
+        scores = _scores(occurrences.embeddings, self._weights)
+        scores = np.minimum(scores, (scores * is_own).sum(axis=1, keepdims=True))
+        odds = np.exp(self._sharpness * (scores + _LEAD * is_own))
         chances = np.where(is_labelled[:, None], is_own, odds / odds.sum(axis=1, keepdims=True))
         nearness = np.where(places.nearness < -1, places.nearness + _OTHER_TAG, places.nearness)
         return Assignment(
@@ -139,7 +145,7 @@ class Classifier:
         """Occurrences may follow these labels, out of the senses that the labelled ones were in."""
         pairs = sorted(set(zip(self._places.senses[is_wrong], self._labels[is_wrong], strict=True)))
         senses = np.array(sorted({sense for pair in pairs for sense in pair}), object)
-        weights, targets = self._regression(senses), self._targets()
+        weights, targets = self._regression(senses)[0], self._targets()
         tags = {into: np.unique(self._known.tags[targets == into]) for _, into in pairs}
 
         def move(occurrences: Occurrences, places: _Places) -> _Places:
@@ -153,20 +159,31 @@ class Classifier:
 
         return move
 
-    def _regression(self, senses: Array) -> Array:
-        """Ridge regression from embeddings to these senses. Its last row is the intercept."""
+    def _regression(self, senses: Array) -> tuple[Array, Array]:
+        """Ridge regression from embeddings to these senses, whose last row is the intercept; and the
+        scores that each known occurrence would get if it did not teach.
+        """
         wanted = self._targets()[:, None] == senses
         is_labelled = self._labels != _NONE
         worths = (is_labelled & ~self._by_rule).astype(float)
-        for kind, worth in (
-            (is_labelled & self._by_rule, _RULE_WORTH),
-            (~is_labelled, _SAMPLE_WORTH),
-        ):
+        of_sample = (_SAMPLE_WORTH / (1 + worths @ wanted) ** 2).clip(_LEAST_SAMPLE_WORTH)
+        for kind, worth in ((is_labelled & self._by_rule, _RULE_WORTH), (~is_labelled, of_sample)):
             worths += kind * (wanted @ (worth / wanted[kind].sum(axis=0).clip(worth)))
         worths *= wanted.any(axis=1)
         rows = np.c_[self._known.embeddings, np.ones(len(worths))]
         weighed = rows.T * worths
-        return np.linalg.solve(weighed @ rows + _RIDGE * np.eye(rows.shape[1]), weighed @ wanted)
+        pulls = np.linalg.solve(weighed @ rows + _RIDGE * np.eye(rows.shape[1]), weighed)
+        weights, leverages = pulls @ wanted, (rows * pulls.T).sum(axis=1, keepdims=True)
+        return weights, (rows @ weights - leverages * wanted) / (1 - leverages)
+
+
+def _sharpness(scores: Array, is_right: Array) -> float:
+    """The slope that best explains which senses people gave, by the scores of left-out labels."""
+    logs = np.linspace(-3, 1, 41)
+    logits = _SHARPNESS * np.exp(logs)[:, None, None] * scores
+    fits = (logits * is_right).sum(axis=2) - np.log(np.exp(logits).sum(axis=2))
+    merits = fits.sum(axis=1) - np.square(logs / _SHARPNESS_SPREAD) / 2
+    return float(_SHARPNESS * np.exp(logs[merits.argmax()]))
 
 
 def chance_of_no_sense(typicality: float) -> float:

@@ -14,12 +14,12 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from parvec.models.arrays import Array
 from parvec.senses.occurrences import Occurrences, unit
 
-_GROUPS, _GROUP_SIZE = 12, 4
-_ONE_SENSE = 0.8  # the cosine between two groups' means, above which they are one sense
+_GROUPS, _GROUP_SIZE = 5, 4
+_ONE_SENSE = 0.64  # the mean cosine between two groups, above which they are one sense
 _OWN_FORMS = 0.06  # added to that cosine if the groups share no form
 _FEWEST, _LEAST_SHARE = 3, 0.02  # the occurrences of a sense
 FIT = 0.6  # the cosine to a sense's mean, below which an occurrence does not fit it
-_RARE_COHESION = 0.7
+_RARE_COHESION = 0.75
 _MOST_UNFIT = 2_000
 
 
@@ -78,7 +78,7 @@ def _merges(
     """The groups before each merge, with the similarity of the two that it joins."""
     forms = sample.forms[:, None] == np.unique(sample.forms)
     while True:
-        means = unit(np.array([sample.embeddings[group].mean(axis=0) for group in groups]))
+        means = np.array([sample.embeddings[group].mean(axis=0) for group in groups])
         shares = np.array([forms[group].mean(axis=0) for group in groups])
         unshared = np.abs(shares[:, None] - shares).sum(axis=2) / 2
         similarity = means @ means.T + _OWN_FORMS * unshared

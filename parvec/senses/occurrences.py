@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from parvec.models.arrays import Array
 
 ANY_TAG = ""  # of a dictionary's text that states no part of speech
-_SLOPE, _EVEN_COSINE = 10, 0.55
+_SLOPE, _EVEN_COSINE = 16, 0.74
 
 
 class Occurrences(NamedTuple):
