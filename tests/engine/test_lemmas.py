@@ -170,9 +170,7 @@ def test_a_store_of_format_1_still_pools_forms(tmp_path):
 @pytest.mark.parametrize(
     "statement",
     [
-        "CONTEXTS coach WHERE pos = 'VERB'",
-        "CONTEXTS coach SHOW pos TOP 1",
-        "PARAPHRASE coach WHERE POS LIKE 'V%'",
+        """CONTEXTS MATCHING '"bus"' WHERE pos = 'VERB'""",
         "FROM contexts WHERE pos = 'VERB'",
     ],
 )
