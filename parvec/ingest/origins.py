@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -12,10 +12,13 @@ import numpy as np
 import polars as pl
 
 from parvec.errors import ParvecError, did_you_mean
+from parvec.ingest.copies import same_files
 from parvec.ingest.file_names import FileNames
 from parvec.ingest.spool import Spool
+from parvec.jobs import Jobs
 from parvec.models.arrays import Array
 from parvec.progress import some_of
+from parvec.store.engine import working_connection
 from parvec.store.files import read_frame, read_table
 from parvec.store.manifest import File, Manifest
 from parvec.store.writer import Writer
@@ -93,15 +96,50 @@ class Origins:
         found = same or ending
         return found if len({old.path for old in found if old.path}) < 2 else set()
 
-    def outdated(self, spool: Spool, read: list[Source], may_replace: bool) -> pl.DataFrame:
+    def _moved(
+        self, spool: Spool, read: list[Source], known: Container[Origin], jobs: Jobs
+    ) -> dict[Origin, str]:
+        """The files that are no longer where they were, and come changed from another folder."""
+        names = {s.name: PurePath(s.name).name for s in read if s.name != "-" and s.path.is_file()}
+        gone = {
+            old.path: old
+            for file_name in set(names.values())
+            for old in self._by_file_name[file_name]
+            if old not in known and old.path and not (self._folder / old.path).exists()
+        }
+        if not (gone and spool.chunks):
+            return {}
+        spooled = _spooled(spool, read).with_row_index("document")
+        is_changed = ~pl.col("_digest").is_in(spooled["_digest"].implode())
+        held = self._documents.filter(pl.col("path").is_in(list(gone)))
+        if (held := held.filter(is_changed.any().over("path"))).is_empty():
+            return {}
+        old_names = {path: PurePath(old.name).name for path, old in gone.items()}
+        stored = held.select(
+            "document_id", file="path", file_name=pl.col("path").replace(old_names)
+        )
+        new = spooled.filter(pl.col("given").is_in(list(names))).select(
+            "document", file="given", file_name=pl.col("given").replace(names)
+        )
+        new = new.filter(pl.col("file_name").is_in(stored["file_name"].implode()))
+        sentences, passages = self._writer.paths("sentences"), [c.path for c in spool.chunks]
+        with working_connection(self._writer.scratch, jobs.budget) as connection:
+            found = same_files(connection, stored, sentences, new, passages)
+        origins = held.select(_COLUMNS).unique().iter_rows()
+        return {old: found[old.path] for old in map(Origin._make, origins) if old.path in found}
+
+    def outdated(
+        self, spool: Spool, read: list[Source], may_replace: bool, jobs: Jobs
+    ) -> pl.DataFrame:
         """The stored documents that their files no longer have.
 
         Each `document_id` comes with the `given` name of its file, and whether it `is_older` than
         the records of origins.
         """
         names = {old: s.name for s in reversed(dict.fromkeys(read)) for old in self._earlier(s)}
+        moved = self._moved(spool, read, names, jobs)
         matches = pl.DataFrame(
-            [(*origin, name) for origin, name in names.items()],
+            [(*origin, name) for origin, name in (names | moved).items()],
             dict.fromkeys([*_COLUMNS, "given"], pl.String),
             orient="row",
         )
@@ -111,7 +149,8 @@ class Origins:
             spooled = _spooled(spool, read).with_columns(nth)
             held = held.with_columns(nth).join(spooled, ["given", "_digest", "nth"], "anti")
         if len(held) and not may_replace:
-            changed = held["given"].unique(maintain_order=True).to_list()
+            were = {name: f"{name} (once {old.name})" for old, name in moved.items()}
+            changed = [were.get(name, name) for name in held["given"].unique(maintain_order=True)]
             raise ParvecError(
                 f"{some_of(changed)}: the store has this file with other text or fields, "
                 "so nothing is added",

@@ -133,7 +133,7 @@ def _commit_text(
     Returns the words' counts, if anything is new.
     """
     origins = Origins(writer, manifest)
-    outdated = origins.outdated(spool, read, options.replace)
+    outdated = origins.outdated(spool, read, options.replace, jobs)
     with revising(writer, manifest, outdated, jobs) as revision:
         extended, ids = None, None
         if spool.count or not len(outdated):

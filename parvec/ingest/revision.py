@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from parvec.ingest.carrying import carried
+from parvec.ingest.copies import staying_copies
 from parvec.ingest.metadata import with_values
 from parvec.ingest.purging import purge
 from parvec.ingest.removal import gaps_of, leaving_text, without_text
@@ -18,7 +19,7 @@ from parvec.ingest.succession import Succession
 from parvec.jobs import Jobs
 from parvec.models.registry import learnt_from_removed
 from parvec.progress import counted, log, some_of
-from parvec.schema.steps import Anchor, EntryOfFormat2, Labels, Step, lines_of
+from parvec.schema.steps import Addition, Anchor, Cut, EntryOfFormat2, Labels, Step, lines_of
 from parvec.schema.tables import PHRASE_STEP
 from parvec.store import labels
 from parvec.store.anchors import anchors_of
@@ -149,7 +150,9 @@ class Revision:
                 labels.write_steps(writer.folder, _anchored(steps, anchors))
             lost = self._lost(steps, now)
             found = self._found(going, lost)
-            if further := {line: found[at] for line, at in now.items() if at in found}:
+            passed = self._passed_to_copies(steps, now, going, found)
+            followed = found | passed
+            if further := {line: followed[at] for line, at in now.items() if at in followed}:
                 rows = pl.DataFrame(
                     sorted((moves | further).items()), ["context_id", "now"], orient="row"
                 )
@@ -158,7 +161,7 @@ class Revision:
                 gaps = gaps_of(self._sentences)
                 manifest = with_senses_moved(writer, manifest, gaps, self._successors, found)
             writer.commit(manifest)
-        self._report(_labelled(steps, now), set(going), set(found))
+        self._report(_labelled(steps, now), set(going), set(followed), set(passed))
         if (~writer.read(manifest, "gaps")["is_purged"]).sum() > _MOST_HIDDEN:
             purge(writer)
 
@@ -197,18 +200,50 @@ class Revision:
     def _found(self, going: dict[int, Anchor], lost: list[Anchor]) -> dict[int, int]:
         if self._succession is None:
             return {}
-        same = zip(going, self._successors(pl.Series(list(going), dtype=pl.Int64)), strict=True)
-        found = {line: now for line, now in same if now is not None}
-        changed = [line for line in going if line not in found]
-        given = dict(zip(changed, self._sentences["given"][self._rows_of(changed)], strict=True))
-        return found | self._succession.find([*map(going.__getitem__, changed), *lost], given)
+        given = self._sentences["given"][self._rows_of(list(going))]
+        return _follow(self._succession, going, dict(zip(going, given, strict=True)), lost)
 
-    def _report(self, labelled: set[int], going: set[int], found: set[int]) -> None:
+    def _passed_to_copies(
+        self,
+        steps: list[Step],
+        now: dict[int, int],
+        going: dict[int, Anchor],
+        found: dict[int, int],
+    ) -> dict[int, int]:
+        """The new ids of people's lines that would be lost, in documents that stay and repeat theirs.
+
+        A line of which a person has ever said anything takes no other's label.
+        """
+        entries = (e for step in steps for e in step.entries if not isinstance(e, Cut | Addition))
+        taken = {now[line] for entry in entries for line in lines_of(entry)}
+        if not (lines := sorted(taken & going.keys() - found.keys())):
+            return {}
+        documents = self._sentences["document_id"][self._rows_of(lines)]
+        old = self._sentences.filter(pl.col("document_id").is_in(documents.implode()))
+        old = old.with_columns(given=pl.col("document_id").cast(pl.String))
+        if (copies := staying_copies(self._database, old, self._leaving["document_id"])).is_empty():
+            return {}
+        paths = map(self._writer.paths, ("sentences", "occurrences"))
+        succession = Succession(self._connection, old, copies, *paths)
+        given = dict(zip(lines, map(str, documents), strict=True))
+        heirs = _follow(succession, {line: going[line] for line in lines}, given, [])
+        labelled, passed = _labelled(steps, now), {}
+        for line in sorted(heirs, key=lambda line: line not in labelled):
+            if heirs[line] not in taken:
+                passed[line] = heirs[line]
+                taken.add(heirs[line])
+        return passed
+
+    def _report(
+        self, labelled: set[int], going: set[int], found: set[int], passed: set[int]
+    ) -> None:
         if len(self._leaving):
             verb = "replaced" if self._succession else "removed"
             documents = counted(len(self._leaving), "document")
             touched = counted(len(labelled & going), "label")
             log.info("%s %s, with %s", verb, documents, touched)
+        if kept := labelled & passed:
+            log.info("passed %s to the same text in another document", counted(len(kept), "label"))
         if lost := labelled & going - found:
             log.warning(
                 "the text of %s is gone; `FROM lost_labels` lists them, and each returns if its "
@@ -217,6 +252,16 @@ class Revision:
             )
         if back := labelled & found - going:
             log.info("found the text of %s again", counted(len(back), "lost label"))
+
+
+def _follow(
+    succession: Succession, going: dict[int, Anchor], given: dict[int, str], lost: list[Anchor]
+) -> dict[int, int]:
+    """The new ids of lines: by their very sentences, or else by their anchors."""
+    same = zip(going, succession.successors(pl.Series(list(going), dtype=pl.Int64)), strict=True)
+    found = {line: now for line, now in same if now is not None}
+    changed = [anchor for line, anchor in going.items() if line not in found]
+    return found | succession.find([*changed, *lost], given)
 
 
 def _anchored(steps: list[Step], anchors: list[Anchor]) -> list[Step]:

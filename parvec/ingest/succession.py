@@ -24,7 +24,8 @@ _LINES = """
     SELECT word, a.context_id + (length - 1) * {step}, s.document_id, a.sentence_id, text, a.char_start, z.char_end
     FROM starts a JOIN {sentences} s USING (sentence_id)
     JOIN {occurrences} z ON z.context_id = a.context_id + length - 1
-    WHERE array_to_string(words[a.context_id - first_token + 1 : z.context_id - first_token + 1], ' ') = word
+    WHERE s.document_id IN (SELECT unnest($2::BIGINT[]))
+    AND array_to_string(words[a.context_id - first_token + 1 : z.context_id - first_token + 1], ' ') = word
     ORDER BY a.context_id"""
 
 
@@ -137,8 +138,8 @@ class Succession:
         sql = _LINES.format(
             occurrences=self.occurrences, sentences=self._sentences, step=PHRASE_STEP
         )
-        rows = self._connection.execute(sql, [list(words)]).fetchall()
         files = {number: (given, source) for number, given, source in self._added.iter_rows()}
+        rows = self._connection.execute(sql, [list(words), str(list(files))]).fetchall()
         paired = set(self.pairs["sentence_id_now"])
         lines = defaultdict(list)
         for word, line, document, sentence, *place in rows:

@@ -160,18 +160,52 @@ def test_senses_that_nobody_has_named_keep_their_ids(two):
     assert two.query("SENSES coach")["sense_id"].to_list() == before
 
 
-def test_the_labels_of_a_removed_copy_pass_to_the_other_by_a_sheet(ingested):
+def test_the_labels_of_a_removed_copy_pass_to_the_other(ingested):
     db = ingested(files={"a.txt": A, "b.txt": f"{A} The end."}, order=2)
     db.query("""LABEL "muddy road" WHERE source = 'a.txt' AS "way" """)
     db.remove("a.txt")
-    db.export("labels", "sheet.csv")
-    db.label("sheet.csv")
     assert db.query('CONTEXTS "muddy road" SHOW name, origin')["name", "origin"].rows() == [
         ("way", "person")
     ]
     replace(db, "b.txt", f"A start. {A}")
     db.remove("b.txt")
     assert rows(db, "SELECT name, lines, share FROM inventory") == [("way", 0, 0)]
+
+
+def test_a_copy_keeps_its_own_labels_and_a_stray_sentence_gets_none(ingested):
+    stray = "The coach sang."
+    mended = A.replace("muddy", "mudy")
+    files = {"a.txt": f"{A} {stray}", "b.txt": mended, "c.txt": f"{B} {stray}"}
+    db = ingested(files=files, order=2)
+    db.query("""LABEL coach WHERE source = 'b.txt' AND after LIKE '%shouted%' AS "own" """)
+    for words in ("trained", "shouted", "drove", "sang"):
+        label(db, words, words)
+    db.remove("a.txt")
+    kept = [
+        ("Our coach shouted at the players.", 4, "own"),
+        ("The coach drove along the mudy road to London.", 4, "drove"),
+        (A[:44], 4, "trained"),
+    ]
+    assert rows(db, LABELS) == kept == plain(db).sql(LABELS).fetchall()
+    assert rows(db, "SELECT name FROM lost_labels ORDER BY 1") == [("sang",), ("shouted",)]
+    senses = db.query("SENSES coach")
+    assert (senses["contexts"].sum(), senses["labelled"].sum()) == (5, 3)
+    db.compact()
+    replace(db, "b.txt", f"A start. {mended}")
+    assert rows(db, LABELS) == kept and db.check().is_empty()
+
+
+def test_a_file_that_was_moved_and_mended_is_not_doubled(ingested):
+    Path("old").mkdir()
+    db = ingested(files={"old/a.txt": A, "old/b.txt": B}, order=2)
+    Path("old").rename("new")
+    Path("new/a.txt").write_text(A.replace("It rained", "It snowed"))
+    Path("new/b.txt").write_text("Another text that has the same name. The bus left at noon.")
+    with pytest.raises(ParvecError, match=r"^new/a.txt \(once old/a.txt\): the store has"):
+        db.ingest("new")
+    db.ingest("new", replace=True, lazy=True)
+    sources = rows(db, "SELECT source FROM documents ORDER BY 1")
+    assert sources == [("new/a.txt",), ("new/b.txt",), ("old/b.txt",)]
 
 
 def test_a_label_of_format_2_gets_its_sentence_before_that_goes():
