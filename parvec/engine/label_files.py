@@ -107,6 +107,13 @@ class _Changes:
             for row in rows
             if (was := row.exported) and was.name
         }
+        self._glossed = {  # the senses that still have a gloss in one of their rows
+            was.sense_id
+            for row in rows
+            if (was := row.exported)
+            and _is_as_exported(row.name, was.name)
+            and not row.is_gloss_emptied
+        }
         for row in rows:
             with self._blaming(row):
                 if found := self._finder.find(row):
@@ -137,6 +144,9 @@ class _Changes:
             is_unglossed = not (sense and past.glosses[sense.id])
             if name and was.gloss and is_unglossed and not (is_edited or is_changed_here):
                 self._first_glosses[headword][name] = was.gloss
+            is_dropped = row.is_gloss_emptied and was.sense_id not in self._glossed
+            if name and was.gloss and is_dropped and not is_edited:
+                self._drop_gloss(history, name, was.gloss)
         else:  # an export without that column can only be seen to repeat an earlier name
             is_edited = True
             is_changed_here = bool(row.labelled_by and name) and name in past.names(line)
@@ -208,6 +218,14 @@ class _Changes:
             return
         if self._glosses[history.headword].setdefault(name.casefold(), gloss) != gloss:
             raise ParvecError(f'"{name}" gets two new glosses', "keep one")
+
+    def _drop_gloss(self, history: History, name: str, exported: str) -> None:
+        self._first_glosses[history.headword].pop(name, None)
+        sense = history.named(name)
+        if sense and sense.gloss == exported:
+            self._glosses[history.headword].setdefault(name.casefold(), "")
+        elif sense and sense.gloss:
+            self._conflicts.append(f'the gloss of "{name}"')
 
     def _draft(self, headword: str) -> Draft:
         draft, given = Draft(self._engine.operations, self._lemmas[headword]), self._given[headword]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from typing import Any, NamedTuple
 
+from parvec.errors import ParvecError
 from parvec.progress import counted, log
 from parvec.text.files import Source
 from parvec.text.records import JSON, table_records
@@ -79,6 +80,7 @@ class LabelRow(NamedTuple):
     after: str | None
     source: str | None
     exported: Exported | None
+    is_gloss_emptied: bool = False
 
 
 def read_label_rows(source: Source) -> list[LabelRow]:
@@ -106,12 +108,31 @@ def read_label_rows(source: Source) -> list[LabelRow]:
         log.info("%s: left out %s with no name", source.name, counted(blank, "row"))
     # Sorting all columns but the last parts the rows from what was exported with them.
     by_id = {row.exported.context_id: row.exported for row in rows if row.exported}
-    return [
+    rows = [
         row
         if row.exported and row.exported.context_id == row.context_id
         else row._replace(exported=by_id.get(row.context_id))
         for row in rows
     ]
+    emptied = {
+        row.exported for row in rows if row.exported and row.exported.gloss and not row.gloss
+    }
+    if emptied:
+        emptied &= _with_gloss_column(source)
+    return [
+        row._replace(is_gloss_emptied=row.exported in emptied and not row.gloss) for row in rows
+    ]
+
+
+def _with_gloss_column(source: Source) -> set[Exported | None]:
+    """The exported rows that have a cell for the gloss. To delete the column is not to empty it."""
+    with suppress(ParvecError):
+        return {
+            _exported(source, line, record.get(EXPORTED) or None)
+            for line, record in table_records(source, ["gloss"], _HINT)
+            if "gloss" in record or source.suffix not in _WITHOUT_HEADER
+        }
+    return set()
 
 
 def _records(source: Source) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -51,6 +51,21 @@ def test_corrections_are_one_step(db, kinds, label, cli):
     assert db.query("FROM labels").equals(before)
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_gloss_goes_once_it_is_emptied_in_every_row(db, kinds, label, suffix):
+    label(kinds["left"][:2], "vehicle", gloss="old")
+    db.export("labels", "a.csv")
+
+    def glosses_after(columns):
+        db.execute(f"SELECT {columns} FROM read_csv('a.csv')").write(f"b.{suffix}")
+        db.label(f"b.{suffix}")
+        return db.query("FROM labels")["gloss"].to_list()
+
+    in_one_row = "* REPLACE (if(row_number() OVER () = 1, gloss, NULL) AS gloss)"
+    assert glosses_after("* EXCLUDE (gloss)") == glosses_after(in_one_row) == ["old", "old"]
+    assert glosses_after("* REPLACE (NULL::VARCHAR AS gloss)") == [None, None]
+
+
 def test_guesses_and_blanks_do_not_become_labels(db, kinds, label, caplog):
     a, b = kinds["left"][:2]
     label([a], "vehicle")
