@@ -4,6 +4,7 @@ An occurrence in SemCor is right if the nearest of its lemma's senses, of its pa
 """
 
 import sys
+from collections import Counter
 from pathlib import Path
 from random import Random
 from statistics import fmean
@@ -17,7 +18,7 @@ from parvec.text.slots import Place
 from training.sentences import Sentence, definition, examples, is_held_out, semcor
 from training.wordnet import Sense, WordNet
 
-_OCCURRENCES = 1_000
+_OCCURRENCES, _OF_A_LEMMA = 1_000, 10  # so that the commonest verbs do not fill the sample
 
 
 def measure(data: Path) -> dict[str, float]:
@@ -36,7 +37,12 @@ def measure(data: Path) -> dict[str, float]:
         for word in sentence.words
         if word.sense and is_held_out(word.sense.lemma) and len(choices(word.sense)) > 1
     ]
-    chosen = Random(0).sample(held_out, _OCCURRENCES)
+    Random(0).shuffle(held_out)
+    seen, chosen = Counter[str](), []
+    for sentence in held_out:
+        seen[lemma := sentence.words[0].sense.lemma] += 1
+        if seen[lemma] <= _OF_A_LEMMA and len(chosen) < _OCCURRENCES:
+            chosen.append(sentence)
     gold = [sentence.words[0].sense for sentence in chosen]
     shown = {
         sense: embedded([definition(sense, wordnet), *examples(sense, wordnet)])

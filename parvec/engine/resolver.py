@@ -139,8 +139,8 @@ class Resolver:
             # Text that came tokenised may have "it's" both whole and cut.
             found = list(filter(self.occurs, self._calls.reader.targets(target.text)))
             if not found:
-                raise self._lacks(word, target.span)
-            return Headword(word, found, typed=target.text)
+                self._require_word(word, target.span)
+            return Headword(word, found or [word], typed=target.text)
         if " " in word:
             raise ParvecError("LEMMA takes one word, not a phrase", span=target.span)
         lemma = self._headwords.lemma(word, target.text)
@@ -149,6 +149,9 @@ class Resolver:
         for note in lemma.notes:
             log.info("%s", note)
         return self._headwords.of_lemma(word, target.text)
+
+    def _require_word(self, word: str, span: Span | None) -> None:
+        raise self._lacks(word, span)
 
     def _lacks(self, word: str, span: Span | None) -> ParvecError:
         self._database.manifest.require_text()

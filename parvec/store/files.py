@@ -107,7 +107,7 @@ def write_table(
         path,
         schema,
         compression="zstd",
-        use_dictionary=[*plain, "words.list.element"],
+        use_dictionary=[*plain, "words.list.element", "embedding.list.element"],
         column_encoding=encodings,
         write_statistics=[name for name in plain if name != "words"] + list(_ASCENDING),
     ) as writer:

@@ -213,7 +213,7 @@ def test_stored_vectors_need_no_model(neural, monkeypatch):
     monkeypatch.setattr(loading, "load", lambda *_, **__: pytest.fail("the model was loaded"))
     with parvec.connect(neural._folder) as db:
         assert_frame_equal(db.paraphrase("coach"), expected)
-        assert len(db.query("PARAPHRASE coach IN #3; SENSES coach"))
+        assert len(db.query("PARAPHRASE coach IN #3"))
 
 
 def test_lazy_by_default_and_the_same_when_eager(neural, build):

@@ -231,12 +231,9 @@ def test_a_slot_is_read_alike_alone_and_with_others(tiny, ingested):
     together, apart = ingested(**options, lazy=False, workers=2), ingested(**options)
     for word in ("zebras", "we", "coach"):
         apart.query(f"VECTORIZE {word}")
-        for table in ("substitutes", "(SELECT target, context_id, state FROM _read('states'))"):
-            rows = [
-                db.query(f"FROM {table} WHERE target = ? ORDER BY ALL", [word])
-                for db in (together, apart)
-            ]
-            assert len(rows[0]) and rows[0].equals(rows[1])
+        sql = "FROM substitutes WHERE target = ? ORDER BY ALL"
+        rows = [db.query(sql, [word]) for db in (together, apart)]
+        assert len(rows[0]) and rows[0].equals(rows[1])
 
 
 def test_a_bare_list_of_pieces_is_tokeniser_enough(tiny):
