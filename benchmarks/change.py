@@ -3,6 +3,7 @@
 import random
 
 from benchmarks.bench import benchmark
+from benchmarks.senses import novels
 
 COMMON, RARE = ("interest", "engaged", "mean", "state"), ("crane", "plot", "cell", "stake")
 
@@ -10,7 +11,7 @@ COMMON, RARE = ("interest", "engaged", "mean", "state"), ("crane", "plot", "cell
 @benchmark
 def random_splits(bench):
     """how often CHANGE says `changed` between two random groups of the English novels' authors"""
-    with bench.store("novels", [bench.data / "corpora/fiction_eltec.jsonl.xz"]) as db:
+    with novels(bench) as db:
         authors = db.query("SELECT DISTINCT author FROM documents ORDER BY 1")["author"].to_list()
         few = random.Random(0).sample(authors, min(10, len(authors)))
         kinds = bench.size({"common words": COMMON, "rare words": RARE}, {"a word": ["long"]})

@@ -41,7 +41,7 @@ def paraphrase(bench):
     with bench.store() as whole, parvec.connect(bench.copy(whole, "deep")) as db:
         db.ingest(contexts=20_000, words=["power", "coach"])
         settings = {"weights": "ppmi", "shift": 2, "reliable": False, "keep_target": False}
-        with db._turns.working() as engine:
+        with db._session_lock.working() as engine:
             contexts, _, matrix = weight_matrix(engine.database, ["power"], settings)
         norms, query = np.sqrt((matrix * matrix).sum(axis=1)), matrix[[0]].toarray()[0]
         rounds = []
@@ -103,7 +103,9 @@ def large_store(bench):
             stage = measure("ingest", "--words", listing, "--store", folders[-1])[
                 "Computing vectors"
             ]
-        with db._turns.working() as engine:  # the kernel is timed on contexts like those just done
+        with (
+            db._session_lock.working() as engine
+        ):  # the kernel is timed on contexts like those just done
             due = missing_contexts(engine.database, words["_word"][-1_500:].to_list())
     places = (due["context_id"] + 2 * due["sentence_id"] + 1).to_numpy()
     bare = kernel_rate(corpus, corpus.windows(places[:100_000]), cores())

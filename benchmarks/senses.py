@@ -20,7 +20,7 @@ from parvec.store.writer import writing
 @benchmark
 def training(bench):
     """`parvec train nmf`, against scikit-learn's bare fit of the rows that it factorises"""
-    with bench.store() as db, db._turns.working() as engine:
+    with bench.store() as db, db._session_lock.working() as engine:
         database = engine.database
         words, _ = cooccurrence.ranked_words(database)
         files = list(map(database.path, database.files("sentences")))
@@ -40,7 +40,7 @@ def training(bench):
     bench.fresh("trained")
 
 
-def _novels(bench):
+def novels(bench):
     return bench.store(
         "novels-roberta", [bench.data / "corpora/fiction_eltec.jsonl.xz"], lm=ROBERTA
     )
@@ -56,7 +56,7 @@ def _paraphrase_seconds(db, word, turn):
 @benchmark
 def senses(bench):
     """SENSES of 200 lines that have their embeddings, against one paraphrase in a new sentence"""
-    with _novels(bench) as kept:
+    with novels(bench) as kept:
         words = bench.size(["interest", "engaged", "mean"], ["long"])
         for word in words:
             kept.query("SENSES ?", [word])
@@ -82,7 +82,7 @@ def labels(bench):
     """a LABEL and the next SENSES of 500 lines with embeddings, against one paraphrase in a new sentence"""
     word, lines, turns = bench.size(("interest", 500, 9), ("long", 5, 1))
     listing = f"SENSES {word} WITH contexts = {lines}"
-    with _novels(bench) as kept:
+    with novels(bench) as kept:
         reviewed = kept.query(f"REVIEW {word} TOP 20 WITH contexts = {lines}")
         folder = bench.copy(kept, "labels")
     scripts = [

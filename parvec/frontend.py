@@ -139,7 +139,7 @@ def steps(session: Session, most: int, only: int | None = None) -> list[dict[str
 
 def edits_of(session: Session, sense_id: str) -> Edits:
     """What people have decided about the entry that has this sense."""
-    with session._turns.working() as engine:
+    with session._session_lock.working() as engine:
         history = engine.operations.ledger.history(sense_id.rpartition(".")[0])
     verdicts = {line: choice.is_example for line, choice in history.choices.items()}
     return Edits(

@@ -11,8 +11,8 @@ import polars as pl
 import pyarrow as pa
 
 from parvec.engine.engine import Answer
+from parvec.engine.session_lock import SessionLock
 from parvec.engine.streams import Stream
-from parvec.engine.turns import Turns
 from parvec.errors import ParvecError
 from parvec.output.formats import write_rows
 from parvec.output.rows import Rows, to_frame
@@ -24,8 +24,10 @@ from parvec.query.sql import render
 class Result:
     """A short result is all here. A long one `streams`: it can be read once, or kept by `rows`."""
 
-    def __init__(self, answer: Answer, turns: Turns | None, listener: Listener) -> None:
-        self._answer, self._turns = answer, turns
+    def __init__(
+        self, answer: Answer, session_lock: SessionLock | None, listener: Listener
+    ) -> None:
+        self._answer, self._session_lock = answer, session_lock
         self._rows = answer.rows or Rows(pa.schema([]), [])
         self.notes: list[str] = listener.notes
         self.columns: list[str] = self._rows.schema.names  # none if the statement gives no rows
@@ -33,8 +35,8 @@ class Result:
         self._held = list(islice(rest, 2))  # most errors come now, before any output
         self._stream: Stream | None = None
         self._used_up = False
-        if turns and len(self._held) > 1 and rest is self._rows.batches:  # not a list
-            self._stream = Stream(self._rows.schema, rest, turns, listener)
+        if session_lock and len(self._held) > 1 and rest is self._rows.batches:  # not a list
+            self._stream = Stream(self._rows.schema, rest, session_lock, listener)
         else:
             self._held += rest
 
@@ -90,7 +92,9 @@ class Result:
             self._held.append(batch)
         table = pa.Table.from_batches(self._held, self._rows.schema).slice(0, count)
         rows = replace(self._rows, batches=table.combine_chunks().to_batches())
-        return type(self)(replace(self._answer, rows=rows), self._turns, Listener(self.notes))
+        return type(self)(
+            replace(self._answer, rows=rows), self._session_lock, Listener(self.notes)
+        )
 
     def why(self, word: str) -> pl.DataFrame:
         """The lines behind a word of a paraphrase, each with its `share` of the score."""
@@ -119,10 +123,10 @@ class Result:
         if self._stream:
             self._stream.close()
 
-    def _session(self) -> Turns:
-        if self._turns is None:
+    def _session(self) -> SessionLock:
+        if self._session_lock is None:
             raise ParvecError("there is no paraphrase to explain", "these rows are no statement's")
-        return self._turns
+        return self._session_lock
 
     def _check_unread(self) -> None:
         if self._used_up:

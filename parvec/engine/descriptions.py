@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from parvec.engine.memo import Memo
-from parvec.engine.stock import Stock
+from parvec.engine.session_cache import SessionCache
+from parvec.engine.vector_provider import VectorProvider
 from parvec.store.database import Database
 
 _CANDIDATES = 12  # a sense's most typical lines, of which the most readable is its example
@@ -21,8 +21,10 @@ _WORD_COLUMNS = {"sense_id": pl.String, "words": pl.String}
 class Descriptions:
     """Its `lines` have a `context_id`, `sense_id` and `typicality`."""
 
-    def __init__(self, database: Database, memo: Memo, stock: Stock) -> None:
-        self._database, self._memo, self._stock = database, memo, stock
+    def __init__(
+        self, database: Database, cache: SessionCache, vector_provider: VectorProvider
+    ) -> None:
+        self._database, self._cache, self._vector_provider = database, cache, vector_provider
 
     def examples(self, targets: list[str], lines: pl.DataFrame, *groups: str) -> pl.DataFrame:
         """The `context_id` and `example` of the best line of each sense, in each of some groups."""
@@ -36,11 +38,13 @@ class Descriptions:
     def words_of_each(self, words: Sequence[tuple[list[str], pl.DataFrame]]) -> list[pl.DataFrame]:
         """The same for many headwords, whose sentences the model then reads together."""
         chosen = [(targets, self._describing(targets, lines)) for targets, lines in words]
-        known = self._memo.of_text(("words", repr(self._database.manifest.model)), dict)
+        known = self._cache.of_text(("words", repr(self._database.manifest.model)), dict)
         keys = [(*targets, *lines.rows()) for targets, lines in chosen]
         if new := {key: each for key, each in zip(keys, chosen, strict=True) if key not in known}:
             every_target = sorted({target for targets, _ in new.values() for target in targets})
-            self._stock.ensure_lines(every_target, pl.concat(lines for _, lines in new.values()))
+            self._vector_provider.ensure_lines(
+                every_target, pl.concat(lines for _, lines in new.values())
+            )
             self._database.load()
             for key, (targets, lines) in new.items():
                 ids, senses = (column.to_list() for column in lines)
@@ -65,7 +69,7 @@ class Descriptions:
         return _first(read, groups, pl.col("typicality") * pl.col("readability"), count)
 
     def _texts(self, targets: list[str], ids: list[int]) -> pl.DataFrame:
-        known = self._memo.of_text("texts", dict[int, tuple[object, ...]])
+        known = self._cache.of_text("texts", dict[int, tuple[object, ...]])
         if new := sorted(set(ids) - known.keys()):
             self._database.load()
             known |= {row[0]: row for row in self._database.rows(_TEXTS, [targets, str(new)])}

@@ -12,12 +12,12 @@ import pyarrow as pa
 
 from parvec.engine import notes, sql_errors
 from parvec.engine.info import provenance
-from parvec.engine.kept import Kept
 from parvec.engine.ledger import Overtaken
 from parvec.engine.operations import Operations
 from parvec.engine.periods import groups_of
 from parvec.engine.rankings import Rankings
 from parvec.engine.resolver import Resolver
+from parvec.engine.result_views import ResultViews
 from parvec.engine.statements.handlers import handle
 from parvec.errors import ParvecError, at
 from parvec.output.destination import checked
@@ -67,10 +67,14 @@ class Engine:
             ) from error
         self.device = device
         self.operations = operations = Operations(self.database, device)
-        self.memo, self.calls, self.stock = operations.memo, operations.calls, operations.stock
+        self.cache, self.calls, self.vector_provider = (
+            operations.cache,
+            operations.calls,
+            operations.vector_provider,
+        )
         self.resolver = Resolver(operations)
-        self.rankings = Rankings(self.database, self.memo, self.calls, self.stock)
-        self.kept = Kept(self.database)
+        self.rankings = Rankings(self.database, self.cache, self.calls, self.vector_provider)
+        self.result_views = ResultViews(self.database)
         self._may_hide_senses = False  # any SQL may read them, through a definition of the user's
         self._may_be_undone = False  # the temporary tables and macros, by the user's ROLLBACK
         self._has_said_tables_end = False
@@ -133,7 +137,7 @@ class Engine:
                 raise ParvecError(
                     "there is no paraphrase to explain", "first ask PARAPHRASE or RANK, of contexts"
                 )
-            self.stock.ensure_vectors(ranking.question.headword.targets)
+            self.vector_provider.ensure_vectors(ranking.question.headword.targets)
             self.database.load()
             lines = self.database.frame(render(query))
         if lines.is_empty():
@@ -243,17 +247,17 @@ class Engine:
         return Answer(None, plan.query, plan.ranking)
 
     def _prepare(self, plan: Plan) -> None:
-        self.stock.ensure_vectors(plan.vectors)
+        self.vector_provider.ensure_vectors(plan.vectors)
         for targets, lines in plan.drawn:
             ids = fill("SELECT context_id FROM :lines", lines=lines.copy())
-            self.stock.ensure_lines(targets, self.operations.frame(ids))
+            self.vector_provider.ensure_lines(targets, self.operations.frame(ids))
 
     def _rows(self, plan: Plan, typed: list[Typed]) -> Rows:
         with self.explained(typed=typed):
             if plan.rows is not None:
                 return Rows.of(plan.rows)
             if plan.basis:
-                notes.note_basis(self.database, self.memo, plan.basis)
+                notes.note_basis(self.database, self.cache, plan.basis)
             if plan.ranking:
                 ((_, frame),) = self.rankings.answers([plan.ranking])
                 return Rows.of(self.rankings.with_written(frame))

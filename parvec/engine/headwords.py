@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from parvec.engine.lemmas import Lemma, find_lemma
-from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
+from parvec.engine.session_cache import SessionCache
 from parvec.query.question import Headword
 from parvec.schema.scripts import TEXT
 from parvec.store.database import Database
@@ -18,13 +18,13 @@ _FORMS = "SELECT _word FROM _words WHERE _count > 0"
 
 
 class Headwords:
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls) -> None:
-        self._database, self._memo, self._calls = database, memo, calls
+    def __init__(self, database: Database, cache: SessionCache, calls: ModelCalls) -> None:
+        self._database, self._cache, self._calls = database, cache, calls
 
     def lemma(self, word: str, typed: str = "") -> Lemma:
         """The lemma that `word` is or has, given how it was `typed`."""
         tokenizer = self._calls.reader.tokenizer
-        return self._memo.of_text(
+        return self._cache.of_text(
             ("lemma", word, typed), lambda: find_lemma(self._database, tokenizer, word, typed)
         )
 
@@ -56,7 +56,7 @@ class Headwords:
         """Those that the corpus has some form of."""
         headwords = list(headwords)
         lemmas, forms = self._all(_LEMMAS), self._all(_FORMS)
-        phrases = self._memo.of_text("phrases", dict[str, bool])
+        phrases = self._cache.of_text("phrases", dict[str, bool])
         possible = (each for each in headwords if " " in each and forms.issuperset(each.split()))
         if new := [phrase for phrase in possible if phrase not in phrases]:
             rows = self._database.rows("SELECT DISTINCT _target FROM _occurrences(?)", [new])
@@ -65,7 +65,7 @@ class Headwords:
 
     def _all(self, sql: str) -> set[str]:
         self._database.load(*TEXT)
-        return self._memo.of_text(sql, lambda: {word for (word,) in self._database.rows(sql)})
+        return self._cache.of_text(sql, lambda: {word for (word,) in self._database.rows(sql)})
 
     def owner(self, headword: Headword) -> Headword:
         """The lemma whose inventory has the senses of a form. A lemma or a phrase has its own."""

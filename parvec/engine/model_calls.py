@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from parvec.errors import ParvecError
 from parvec.ingest.reader import QueryReader
-from parvec.models.protocol import FittingModel, LanguageModel, Slot, Wish
+from parvec.models.protocol import BlendWeights, FittingModel, LanguageModel, Slot
 from parvec.models.registry import load_model
 from parvec.query.ranking import Ranking
 from parvec.query.settings import BLENDING, LISTING, QUERY_FILLERS
@@ -56,7 +56,7 @@ class ModelCalls:
         self._prepared_fits: dict[int, pa.Array] = {}
         self.failure: BaseException | None = None  # why a function that SQL called gave up
         defaults = ", ".join(f"getvariable('_{name}')::DOUBLE" for name in BLENDING)
-        self._usual = Wish(*database.rows(f"SELECT {defaults}")[0])
+        self._usual = BlendWeights(*database.rows(f"SELECT {defaults}")[0])
         self._define("slot", self._slot, ["VARCHAR", "VARCHAR"], _VECTOR)
         self._define("fit", self._fit, _FIT_TAKES, _FIT)
         self._define("fit_with", self._fit_with, [*_FIT_TAKES, *["DOUBLE"] * 5], _FIT)
@@ -99,8 +99,8 @@ class ModelCalls:
             if ranker.needs_fit:
                 for turn, slot in new.items():
                     candidates = rankings[turn].question.candidates or []
-                    wish = self._wish_of(rankings[turn])
-                    self._prepared_fits[turn] = self._fits(slot, candidates, wish)
+                    blend = self._blend_of(rankings[turn])
+                    self._prepared_fits[turn] = self._fits(slot, candidates, blend)
             yield
         finally:
             self._prepared_vectors, self._prepared_fits = {}, {}
@@ -127,26 +127,26 @@ class ModelCalls:
         offsets = pl.int_range(len(slots) + 1, eager=True) * order.shape[1]
         return pa.LargeListArray.from_arrays(offsets.to_arrow(), entries)
 
-    def _wish_of(self, ranking: Ranking) -> Wish:
+    def _blend_of(self, ranking: Ranking) -> BlendWeights:
         ranker, listing = ranking.ranker, ranking.listing
-        wish = self._usual._replace(**{k: v for k, v in ranker.settings.items() if k in BLENDING})
+        blend = self._usual._replace(**{k: v for k, v in ranker.settings.items() if k in BLENDING})
         blends = set(BLENDING) <= set(ranker.takes)
         filters = ranker.settings.keys() & LISTING
         # Lemmas gather any number of words, and a filter may drop any number.
         if listing is None or listing.as_lemmas or filters or not blends:
-            return wish
+            return blend
         if ranker.settings.get("corpus_only"):  # any of the best may be left out
-            return wish
-        return wish._replace(top=listing.top if listing.candidates is None else 0)
+            return blend
+        return blend._replace(top=listing.top if listing.candidates is None else 0)
 
     def _fitting(self, what: str) -> FittingModel:
         if not isinstance(model := self.model, FittingModel):
             raise ParvecError(f"{what} needs a store with a masked language model")
         return model
 
-    def _fits(self, slot: Slot, candidates: list[str], wish: Wish) -> pa.Array:
+    def _fits(self, slot: Slot, candidates: list[str], blend: BlendWeights) -> pa.Array:
         """How well the likely words, and the candidates, suit a slot."""
-        fits = self._fitting("fit()").fits(slot, candidates, wish)
+        fits = self._fitting("fit()").fits(slot, candidates, blend)
         return fits.to_struct().implode().to_arrow().cast(_FIT)
 
     def _opposites(self, word: str) -> pa.Array:

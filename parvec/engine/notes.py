@@ -1,6 +1,6 @@
 """Says how little an answer rests on."""
 
-from parvec.engine.memo import Memo
+from parvec.engine.session_cache import SessionCache
 from parvec.progress import counted, log
 from parvec.query import lines
 from parvec.query.plan import Basis
@@ -10,10 +10,10 @@ from parvec.schema.scripts import is_core
 from parvec.store.database import Database
 
 
-def note_basis(database: Database, memo: Memo, basis: Basis) -> None:
+def note_basis(database: Database, cache: SessionCache, basis: Basis) -> None:
     if not log.wants_notes():
         return
-    used, stored, occurring = _counts(database, memo, basis)
+    used, stored, occurring = _counts(database, cache, basis)
     if not occurring:
         log.info("no line matches")
     elif used < occurring:
@@ -23,7 +23,7 @@ def note_basis(database: Database, memo: Memo, basis: Basis) -> None:
         log.info("rests on only %s", counted(used, "context"))
 
 
-def _counts(database: Database, memo: Memo, basis: Basis) -> tuple[int, int, int | None]:
+def _counts(database: Database, cache: SessionCache, basis: Basis) -> tuple[int, int, int | None]:
     if not is_core(sql := render(lines.counts(basis))):
         database.load()
-    return memo.get(sql, lambda: database.rows(sql)[0])
+    return cache.get(sql, lambda: database.rows(sql)[0])

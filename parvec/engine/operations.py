@@ -7,11 +7,11 @@ from parvec.engine.encodings import Encodings
 from parvec.engine.headwords import Headwords
 from parvec.engine.inventories import Inventories
 from parvec.engine.ledger import Ledger
-from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
 from parvec.engine.populations import Populations
 from parvec.engine.sense_samples import SenseSamples
-from parvec.engine.stock import Stock
+from parvec.engine.session_cache import SessionCache
+from parvec.engine.vector_provider import VectorProvider
 from parvec.query.question import Headword
 from parvec.query.sql import Sql, render
 from parvec.store.database import Database
@@ -20,19 +20,19 @@ from parvec.store.database import Database
 class Operations:
     def __init__(self, database: Database, device: str | None) -> None:
         self.database = database
-        self.memo = Memo(database)
+        self.cache = SessionCache(database)
         self.calls = ModelCalls(database, device)
-        self.stock = Stock(database, self.memo, self.calls)
-        self.headwords = Headwords(database, self.memo, self.calls)
+        self.vector_provider = VectorProvider(database, self.cache, self.calls)
+        self.headwords = Headwords(database, self.cache, self.calls)
         self.encodings = Encodings(database, device)
-        self.populations = Populations(database, self.memo)
+        self.populations = Populations(database, self.cache)
         self.ledger = Ledger(
             database, lambda form: self.headwords.owner(Headword(form, [form])).name
         )
         self.inventories = Inventories(
             database, self.ledger, self.encodings, self.populations, self.headwords
         )
-        self.descriptions = Descriptions(database, self.memo, self.stock)
+        self.descriptions = Descriptions(database, self.cache, self.vector_provider)
         self.sense_samples = SenseSamples(
             database, self.headwords, self.populations, self.inventories, self.descriptions
         )

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from parvec.engine.memo import Memo
+from parvec.engine.session_cache import SessionCache
 from parvec.query import samples
 from parvec.query.question import Headword
 from parvec.query.sql import render
@@ -13,8 +13,8 @@ _KEPT = 8  # populations
 
 
 class Populations:
-    def __init__(self, database: Database, memo: Memo) -> None:
-        self._database, self._memo = database, memo
+    def __init__(self, database: Database, cache: SessionCache) -> None:
+        self._database, self._cache = database, cache
 
     def of_headword(
         self,
@@ -29,7 +29,7 @@ class Populations:
         self._database.load()
         if where or by:  # the user's SQL may read tables of their own
             return self._database.frame(sql)
-        latest = self._memo.of_text("populations", dict[str, pl.DataFrame])
+        latest = self._cache.of_text("populations", dict[str, pl.DataFrame])
         latest[sql] = latest.pop(sql) if sql in latest else self._database.frame(sql)
         for oldest in list(latest)[:-_KEPT]:
             del latest[oldest]

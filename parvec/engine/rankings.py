@@ -6,9 +6,9 @@ from itertools import groupby
 
 import polars as pl
 
-from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
-from parvec.engine.stock import Stock
+from parvec.engine.session_cache import SessionCache
+from parvec.engine.vector_provider import VectorProvider
 from parvec.progress import Progress
 from parvec.query.ranking import Ranking, together
 from parvec.query.sql import render
@@ -20,12 +20,23 @@ _ROWS = {"_turn": pl.Int32, "word": pl.String, "score": pl.Float64}
 
 
 class Rankings:
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls, stock: Stock) -> None:
-        self._database, self._memo, self._calls, self._stock = database, memo, calls, stock
+    def __init__(
+        self,
+        database: Database,
+        cache: SessionCache,
+        calls: ModelCalls,
+        vector_provider: VectorProvider,
+    ) -> None:
+        self._database, self._cache, self._calls, self._vector_provider = (
+            database,
+            cache,
+            calls,
+            vector_provider,
+        )
 
     def answers(self, rankings: Sequence[Ranking]) -> Iterator[tuple[int, pl.DataFrame]]:
         """Each ranking's index, with its rows of `word` and `score`, in any order of rankings."""
-        self._stock.ensure_vectors(
+        self._vector_provider.ensure_vectors(
             target
             for ranking in rankings
             if ranking.ranker.needs_contexts
@@ -43,7 +54,7 @@ class Rankings:
     def with_written(self, answers: pl.DataFrame) -> pl.DataFrame:
         """Adds what `_as_written` gives for each `word`, without a read of the store each time."""
         sql = "SELECT _word, _written FROM _spelt_words WHERE _written <> _word"
-        known = self._memo.get(sql, lambda: self._database.frame(sql).sort("_word"))
+        known = self._cache.get(sql, lambda: self._database.frame(sql).sort("_word"))
         places = known["_word"].search_sorted(answers["word"])
         near = known[places.filter(places < len(known))].unique()
         return answers.with_columns(written=pl.col("word").replace(near["_word"], near["_written"]))
@@ -52,7 +63,7 @@ class Rankings:
         held, query = together([_with_turn(r, turn) for turn, r in enumerate(rankings)])
         if not is_core(sql := render(query)):
             self._database.load()
-        self._memo.hold(held)
+        self._cache.hold(held)
         with self._calls.prepared(rankings):
             if all(ranking.listing for ranking in rankings):
                 # As tuples, because an Arrow result is planned twice.

@@ -31,8 +31,8 @@ class Resolver:
 
     def __init__(self, operations: Operations) -> None:
         self.operations = operations
-        self._database, self._memo = operations.database, operations.memo
-        self._calls, self._stock = operations.calls, operations.stock
+        self._database, self._cache = operations.database, operations.cache
+        self._calls, self._vector_provider = operations.calls, operations.vector_provider
         self._headwords = operations.headwords
 
     @property
@@ -55,7 +55,7 @@ class Resolver:
             self._database.load()
             return [row[0] for row in self._database.rows("DESCRIBE FROM query_table(?)", [view])]
 
-        return self._memo.of_text(("columns", view), look) if view in VIEWS else []
+        return self._cache.of_text(("columns", view), look) if view in VIEWS else []
 
     def text_fields(self) -> list[str]:
         def look() -> list[str]:
@@ -63,11 +63,11 @@ class Resolver:
             described = self._database.rows("DESCRIBE documents")
             return [name for name, kind, *_ in described if kind == "VARCHAR"]
 
-        return self._memo.of_text("text fields", look)
+        return self._cache.of_text("text fields", look)
 
     def word(self, target: Target) -> str:
         with at(target.span):
-            return self._memo.get(
+            return self._cache.get(
                 ("word", target.text), lambda: self._calls.reader.target(target.text)
             )
 
@@ -80,11 +80,11 @@ class Resolver:
                 return bool(self._database.rows("FROM _occurrences(?) LIMIT 1", [word]))
             return bool(self._database.value("SELECT _count FROM _words WHERE _word = ?", [word]))
 
-        return self._memo.of_text(("occurs", word), look)
+        return self._cache.of_text(("occurs", word), look)
 
     def _has_tags(self) -> bool:
         sql = "FROM _located('occurrences') WHERE _pos IS NOT NULL LIMIT 1"
-        return bool(self._memo.of_text(sql, lambda: self._database.rows(sql)))
+        return bool(self._cache.of_text(sql, lambda: self._database.rows(sql)))
 
     def require_tags(self, purpose: str) -> None:
         if not self._has_tags():
@@ -248,7 +248,7 @@ class Resolver:
             raise ParvecError(f'context #{context_id} is of "{found}", not of "{word}"')
         before, after = (tokens[:position], tokens[position + length :]) if tokens else ([], [])
         if needs_vector:
-            self._stock.ensure_vectors([found])
+            self._vector_provider.ensure_vectors([found])
             if not database.rows("FROM _stored([?]) WHERE _context = ?", [found, context_id]):
                 ((start, end),) = database.rows(
                     "SELECT _start, _end FROM _occurrences(?) WHERE _context = ?",

@@ -7,7 +7,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from parvec.engine.turns import Turns
+from parvec.engine.session_lock import SessionLock
 from parvec.errors import Interrupted, ParvecError
 from parvec.progress import Listener
 
@@ -18,18 +18,27 @@ class Stream:
     """
 
     def __init__(
-        self, schema: pa.Schema, batches: Iterator[pa.RecordBatch], turns: Turns, listener: Listener
+        self,
+        schema: pa.Schema,
+        batches: Iterator[pa.RecordBatch],
+        session_lock: SessionLock,
+        listener: Listener,
     ) -> None:
-        self._schema, self._batches, self._turns, self._listener = schema, batches, turns, listener
+        self._schema, self._batches, self._session_lock, self._listener = (
+            schema,
+            batches,
+            session_lock,
+            listener,
+        )
         self._failure: ParvecError | None = None
         set_aside = weakref.WeakMethod(self._set_aside)  # a result that nobody keeps is dropped
-        turns.make_way = lambda: (set_aside() or (lambda: None))()
+        session_lock.make_way = lambda: (set_aside() or (lambda: None))()
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> pa.RecordBatch:
-        with self._turns.reading(self._listener):
+        with self._session_lock.reading(self._listener):
             if self._failure:
                 raise self._failure
             self._failure = Interrupted()  # unless the batch comes whole

@@ -27,7 +27,7 @@ def train(engine: Engine, options: Training, ranker: Ranker, workers: int) -> No
         listed = [
             word for (word,) in database.rows("SELECT DISTINCT _target FROM _vectors ORDER BY 1")
         ]
-    engine.stock.ensure_vectors(listed)
+    engine.vector_provider.ensure_vectors(listed)
     with writing(database.folder) as writer:
         engine.refresh()
         if options.kind != "clusters":

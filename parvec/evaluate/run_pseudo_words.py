@@ -31,7 +31,7 @@ def run_pseudo_words(run: Evaluation) -> Measures:
     model = database.manifest.model
     contexts_of = _hidden_contexts if model and model.sees_word else _stored_contexts
     if contexts_of is _stored_contexts:
-        engine.stock.ensure_vectors(word for group in groups for word in group)
+        engine.vector_provider.ensure_vectors(word for group in groups for word in group)
     rows: list[dict[str, object]] = []
     with run.with_model([]), Progress("Comparing contexts", len(groups)) as progress:
         database.load()

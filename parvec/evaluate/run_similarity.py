@@ -23,7 +23,7 @@ def run_similarity(run: Evaluation) -> Measures:
     asked = [(places[one], places[other]) for one, other in spelt]
     table = pl.DataFrame(asked, {"_one": pl.Int32, "_other": pl.Int32}, orient="row").unique()
     if ranker.needs_contexts:
-        engine.stock.ensure_vectors(words)
+        engine.vector_provider.ensure_vectors(words)
     with run.with_model(words), Progress("Comparing words"):
         engine.database.load()
         with engine.database.table_of(_PAIRS, table):

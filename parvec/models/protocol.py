@@ -56,7 +56,7 @@ class LanguageModel(ABC):
         return set()
 
 
-class Wish(NamedTuple):
+class BlendWeights(NamedTuple):
     """The settings of the blend, which tell a model what words are worth its time."""
 
     corpus_weight: float
@@ -71,7 +71,7 @@ class Wish(NamedTuple):
 class FittingModel(Protocol):
     """A model that can also say how well a word suits a slot and keeps its meaning."""
 
-    def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
+    def fits(self, slot: Slot, candidates: Sequence[str], blend: BlendWeights) -> pl.DataFrame:
         """Each `word`, and the `masked`, `echo`, `likeness` and `closeness` of `blend`."""
 
     def opposites(self, word: str) -> list[str]:

@@ -75,11 +75,12 @@ class Classifier:
             places = move(occurrences, places)
         labels = [self._history.labels.get(line) for line in occurrences.ids.tolist()]
         is_labelled = np.array([label is not None for label in labels], bool)
-        senses = places.senses.copy()
+        scores = _scores(occurrences.embeddings, self._weights)
+        has_sense = (places.senses[:, None] == self._senses).any(axis=1)
+        senses = np.where(has_sense, places.senses, self._senses[scores.argmax(axis=1)])
         senses[is_labelled] = [label.sense_id for label in labels if label]
         is_own = senses[:, None] == self._senses
         cosines = occurrences.embeddings @ self._means.T
-        scores = _scores(occurrences.embeddings, self._weights)
         scores = np.minimum(scores, (scores * is_own).sum(axis=1, keepdims=True))
         odds = np.exp(self._sharpness * (scores + _LEAD * is_own))
         chances = np.where(is_labelled[:, None], is_own, odds / odds.sum(axis=1, keepdims=True))
@@ -93,13 +94,13 @@ class Classifier:
         )
 
     def _follow(self, entries: list[Entry]) -> None:
-        is_new = np.zeros(len(self._known.ids), bool)
+        sources = np.full(len(self._known.ids), _NONE, object)  # where the labelled ones were
         for entry in entries:
             match entry:
                 case Cut():
                     self._moves, self._places = [], _nowhere(self._known)
                     self._add(_to_nearest(self._groups(entry.groups), among=np.inf))
-                    is_new = self._labels != _NONE
+                    sources = np.where(self._labels == _NONE, _NONE, self._places.senses)
                 case Addition():
                     groups = self._groups([(entry.sense_id, entry.lines)])
                     self._add(_to_nearest(groups, among=FIT))
@@ -110,14 +111,17 @@ class Classifier:
                     self._add(_merging(entry.sense_id, into))
                 case Labels(sense_id=str(sense_id)):
                     rows = np.isin(self._known.ids, entry.lines)
+                    sources[rows] = self._targets()[rows]
                     self._labels[rows], self._by_rule[rows] = (
                         self._standing(sense_id),
                         entry.by_rule,
                     )
-                    is_new |= rows
-        is_wrong = is_new & (self._labels != self._places.senses) & (self._places.senses != _NONE)
-        if is_wrong.any():
-            self._add(self._correction(is_wrong))
+        is_wrong = (sources != _NONE) & (sources != self._labels)
+        if pairs := sorted(set(zip(sources[is_wrong], self._labels[is_wrong], strict=True))):
+            self._add(self._correction(pairs))
+        for source, into in pairs:  # a sense that only labels made follows the last of them
+            if not (self._history.has(source) or (self._labels == source).any()):
+                self._add(_merging(source, into))
 
     def _add(self, move: _Move) -> None:
         self._moves.append(move)
@@ -141,9 +145,8 @@ class Classifier:
         found: Array = self._known.embeddings[rows].sum(axis=0)
         return found
 
-    def _correction(self, is_wrong: Array) -> _Move:
-        """Occurrences may follow these labels, out of the senses that the labelled ones were in."""
-        pairs = sorted(set(zip(self._places.senses[is_wrong], self._labels[is_wrong], strict=True)))
+    def _correction(self, pairs: list[tuple[str, str]]) -> _Move:
+        """Occurrences may follow labels from the first sense of a pair to the second."""
         senses = np.array(sorted({sense for pair in pairs for sense in pair}), object)
         weights, targets = self._regression(senses)[0], self._targets()
         tags = {into: np.unique(self._known.tags[targets == into]) for _, into in pairs}

@@ -240,7 +240,7 @@ class History:
 
     def _thinned(self, entry: Labels) -> Labels:
         lines = rule_sample(entry.lines) if entry.by_rule else entry.lines
-        is_kept = entry.sense_id is not None and self.has(entry.sense_id)
+        is_kept = entry.sense_id is not None
         return replace(entry, lines=[line for line in lines if is_kept and line in self.labels])
 
     def training_lines(self) -> list[int]:

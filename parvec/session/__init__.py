@@ -1,7 +1,7 @@
 """`Session`: a store, open for questions and for adding to."""
 
 from parvec.engine.arguments import PathLike, store_folder
-from parvec.session.asking import Asking
+from parvec.session.asking import QueryMethods
 from parvec.session.building import Building
 from parvec.store.database import Access
 from parvec.store.manifest import MANIFEST
@@ -32,7 +32,7 @@ def connect(
     return Session(folder, device=device, read_only=read_only, confined=confined)
 
 
-class Session(Asking, Building):
+class Session(QueryMethods, Building):
     """Every statement sees the store's latest commit. Threads may share a session, and take turns.
 
     Nothing is printed: notes and warnings go to the "parvec" logger.

@@ -37,7 +37,7 @@ Values = Sequence[Any] | Mapping[str, Any] | None
 Items = PathLike | pl.DataFrame | Iterable[Mapping[str, Any]]
 
 
-class Asking(Opened):
+class QueryMethods(Opened):
     def execute(
         self,
         text: str,
@@ -54,19 +54,19 @@ class Asking(Opened):
 
     def query(self, text: str, parameters: Values = None) -> pl.DataFrame:
         """The `rows` of `execute`: an empty frame if the statement gives none, or has INTO."""
-        with self._turns.reading():
+        with self._session_lock.reading():
             return self._execute(text, parameters, Listener()).rows
 
     def _execute(self, text: str, parameters: Values, listener: Listener) -> Result:
         bound, pieces = parameters_of(parameters), list(split_script(text, VERBS))
         result = Result.of(pl.DataFrame())
-        with self._turns.reading(listener):
+        with self._session_lock.reading(listener):
             for piece in pieces:
                 deque(result.batches(), 0)  # an earlier statement's error may come with any row
                 try:
-                    with self._turns.asking() as engine:
+                    with self._session_lock.asking() as engine:
                         answer = engine.run(piece, bound if piece is pieces[-1] else None)
-                        result = Result(answer, self._turns, listener)
+                        result = Result(answer, self._session_lock, listener)
                 except ParvecError as error:
                     if error.span:
                         error.span = error.span[0] + piece.start, error.span[1] + piece.start
@@ -76,11 +76,11 @@ class Asking(Opened):
     def keep(self, name: str, result: Result) -> None:
         """Makes a result a view. A long one is closed, and its view runs its query again."""
         result.close()
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             if result.streams:
-                engine.kept.query(name, result.sql)
+                engine.result_views.query(name, result.sql)
             else:
-                engine.kept.rows(name, result._read().table())
+                engine.result_views.rows(name, result._read().table())
 
     def paraphrase(
         self,
@@ -137,7 +137,7 @@ class Asking(Opened):
         return self._ask(statement)
 
     def _ask(self, statement: Statement) -> pl.DataFrame:
-        with self._turns.asking() as engine:
+        with self._session_lock.asking() as engine:
             rows = engine.ask(statement).rows
             assert rows is not None
             return rows.frame()
@@ -149,7 +149,7 @@ class Asking(Opened):
         """
         from parvec.engine.use_pairs import read_pairs, similarities
 
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             if isinstance(pairs, str | os.PathLike):
                 pairs = read_pairs(source_of(pairs, encoding))
             return similarities(
@@ -162,7 +162,7 @@ class Asking(Opened):
         """The `id`, `sense_id`, `name` and `confidence` of each item, as in `paraphrase_many`."""
         from parvec.engine.tagging import tag
 
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             found = _items(items, encoding)
             requests = [i if isinstance(i, ParvecError) else i.request() for i in found]
             return tag(engine, requests, bool(skip_bad))
@@ -214,12 +214,12 @@ class Asking(Opened):
 
         check_count("top", top)
         ranker = ranker_of(using, settings)
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             yield Batch(engine, _items(items, encoding), ranker, top, bool(skip_bad))
 
     def complete(self, prefix: str, *, top: int = 30) -> list[str]:
         """The corpus's commonest words that start as `prefix` does."""
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             rows = engine.database.rows(
                 """SELECT _word FROM _words WHERE _count > 0 AND starts_with(_word, ?)
                 ORDER BY _count DESC, _word LIMIT ?""",
@@ -229,7 +229,7 @@ class Asking(Opened):
 
     def tokenize(self, text: str) -> pl.DataFrame:
         """Each token's `word`, and its `start` and `end` in the text's composed form (NFC)."""
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             tokens = engine.calls.reader.split(unicodedata.normalize("NFC", text))
         return pl.DataFrame(
             [(token.form, token.start, token.end) for token in tokens],
@@ -239,7 +239,7 @@ class Asking(Opened):
 
     def settings(self) -> pl.DataFrame:
         """Each `setting` of WITH, with its `default` in this store and its `meaning`."""
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             return describe_settings(engine.database)
 
     def export(
@@ -259,7 +259,7 @@ class Asking(Opened):
 
         fields = [show] if isinstance(show, str) else show
         fields = [name.strip() for names in fields for name in names.split(",") if name.strip()]
-        with self._turns.working(Listener(on_progress=progress)) as engine:
+        with self._session_lock.working(Listener(on_progress=progress)) as engine:
             export(engine, table.lower(), os.fspath(output), format, fields)
 
     def evaluate(
@@ -287,7 +287,7 @@ class Asking(Opened):
         if saved:
             check_format(saved)
             checked(saved)
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             given = (source_of(path, encoding) if path else None for path in (vectors, dictionary))
             return evaluate(
                 task, Evaluation(engine, source_of(data, encoding), ranker, saved, *given)

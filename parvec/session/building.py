@@ -97,7 +97,7 @@ class Building(Opened):
             tagger=os.fspath(tagger) if tagger else None,
         )
         with (
-            self._turns.call(Listener(on_progress=progress)),
+            self._session_lock.call(Listener(on_progress=progress)),
             open_jobs(workers, parse_memory(memory), scheduler) as jobs,
             self._writing() as writer,
         ):
@@ -119,11 +119,11 @@ class Building(Opened):
         from parvec.ingest.revision import remove
 
         self._access.require_writable()
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             ids = chosen_documents(engine, paths_of(paths), where)
             if confirm and not confirm(extent(engine, ids)):
                 return self.info()
-        with self._turns.call(), self._writing() as writer:
+        with self._session_lock.call(), self._writing() as writer:
             remove(writer, ids, Jobs(1))
         return self.info()
 
@@ -139,9 +139,9 @@ class Building(Opened):
         from parvec.ingest.metadata import set_fields
 
         self._access.require_writable()
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             ids = chosen_documents(engine, paths_of(paths), where)
-        with self._turns.call(), self._writing() as writer:
+        with self._session_lock.call(), self._writing() as writer:
             set_fields(writer, ids, values, Jobs(1))
         return self.info()
 
@@ -159,7 +159,7 @@ class Building(Opened):
         """
         from parvec.ingest.metadata import add_metadata
 
-        with self._turns.call(), self._writing() as writer:
+        with self._session_lock.call(), self._writing() as writer:
             add_metadata(writer, source_of(path, encoding), on, order_named(date_order), Jobs(1))
         return self.info()
 
@@ -168,7 +168,7 @@ class Building(Opened):
         from parvec.engine.label_files import label_from
 
         self._access.require_writable()
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             return label_from(engine, source_of(path, encoding))
 
     def dictionary(self, path: PathLike, *, encoding: str | None = None) -> pl.DataFrame:
@@ -176,7 +176,7 @@ class Building(Opened):
         from parvec.engine.dictionary_files import load_dictionary
 
         self._access.require_writable()
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             return load_dictionary(engine, source_of(path, encoding))
 
     def tag_corpus(
@@ -200,7 +200,7 @@ class Building(Opened):
         check_count("top", top)
         check_count("workers", workers)
         with (
-            self._turns.working(Listener(on_progress=progress)) as engine,
+            self._session_lock.working(Listener(on_progress=progress)) as engine,
             open_jobs(workers, parse_memory(None), scheduler) as jobs,
         ):
             lemmas = vocabulary.lemmas_of(engine.resolver, words_of(words, encoding) or [], top)
@@ -213,7 +213,7 @@ class Building(Opened):
         """Adds vectors that other programs made, and returns `info`. `counts` gives the priors."""
         from parvec.interchange.importing import import_vectors
 
-        with self._turns.call(), self._writing() as writer:
+        with self._session_lock.call(), self._writing() as writer:
             import_vectors(writer, paths_of(paths), source_of(counts, encoding), Jobs())
         return self.info()
 
@@ -254,7 +254,7 @@ class Building(Opened):
             using=using,
             settings=settings,
         )
-        with self._turns.working() as engine:
+        with self._session_lock.working() as engine:
             train(engine, options, ranker_of(using, settings), workers or cores())
         return self.info()
 
@@ -263,7 +263,7 @@ class Building(Opened):
         from parvec.ingest.compaction import compact
         from parvec.ingest.purging import purge
 
-        with self._turns.call(), self._writing() as writer:
+        with self._session_lock.call(), self._writing() as writer:
             purge(writer)
             compact(writer, Jobs(1))
             writer.sweep()

@@ -10,7 +10,7 @@ from parvec.engine.arguments import (
     store_folder,
 )
 from parvec.engine.info import describe
-from parvec.engine.turns import Turns
+from parvec.engine.session_lock import SessionLock
 from parvec.jobs import Jobs
 from parvec.store.database import Access
 from parvec.store.manifest import read_manifest
@@ -28,8 +28,8 @@ class Opened:
         self._folder = store_folder(path)
         self._device = device
         self._access = Access(bool(read_only), bool(confined))
-        self._turns = Turns(self._folder, device, self._access)
-        with self._turns.call():
+        self._session_lock = SessionLock(self._folder, device, self._access)
+        with self._session_lock.call():
             read_manifest(self._folder)
 
     def __repr__(self) -> str:
@@ -47,21 +47,21 @@ class Opened:
         self.close()
 
     def close(self) -> None:
-        self._turns.close()
+        self._session_lock.close()
 
     def interrupt(self) -> None:
         """From any thread, makes the calls that are running raise `Interrupted`."""
-        self._turns.interrupt()
+        self._session_lock.interrupt()
 
     def info(self) -> pl.DataFrame:
         """The `property` and `value` rows that describe the store."""
-        with self._turns.call():
+        with self._session_lock.call():
             return describe(self._folder)
 
     def check(self) -> pl.DataFrame:
         """The `file` and `problem` of all damage that is found. No rows means a sound store."""
         from parvec.store.checking import problems
 
-        with self._turns.call():
+        with self._session_lock.call():
             found = problems(self._folder, Jobs(1).share)
         return pl.DataFrame(found, {"file": pl.String, "problem": pl.String}, orient="row")

@@ -19,7 +19,7 @@ CANDIDATES = "RANK bus, trainer FOR coach IN ?"
 
 
 def test_the_matrix_counts_neighbours_within_a_sentence(db):
-    with db._turns.working() as engine:
+    with db._session_lock.working() as engine:
         database = engine.database
         files = [database.path(file) for file in database.manifest.of("sentences")]
         expected = Counter(

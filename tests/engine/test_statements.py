@@ -87,7 +87,7 @@ def test_similarity(shared_db):
         > 2 * shared_db.query("SIMILARITY bus, captain").item()
     )
     same, other = (
-        shared_db.query("SIMILARITY coach IN ? AND ?", [BY_ROAD, sentence]).item()
+        shared_db.query("SIMILARITY coach IN ? AND ?", [BY_ROAD, sentence])["score"].item()
         for sentence in ("A crowded coach drove off.", BY_TEAM)
     )
     assert same > other
@@ -95,7 +95,8 @@ def test_similarity(shared_db):
 
 def test_two_sentences_are_compared_without_their_word(shared_db):
     asked = f'SIMILARITY coach IN "{BY_ROAD}" AND "{BY_TEAM}" WITH weights = cond, keep_target = '
-    assert shared_db.query(asked + "false").item() < shared_db.query(asked + "true").item() / 2
+    without, kept = (shared_db.query(asked + keep)["score"].item() for keep in ("false", "true"))
+    assert without < kept / 2
 
 
 def test_a_phrase_is_one_slot_with_a_lasting_id(db):

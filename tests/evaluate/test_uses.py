@@ -87,10 +87,10 @@ def test_a_word_of_the_store_has_just_its_uses(shared_db):
     rows = "coach,A coach and a bus.,1\nbus,A coach and a bus.,1\ncoach,Two coaches left.,2\n"
     rows += "bus,The bus hit two coaches.,1\n"
     uses = read_uses(written({"t.csv": "word,sentence,sense\n" + rows}))
-    with shared_db._turns.working() as engine, store_of_uses(engine, uses) as store:
+    with shared_db._session_lock.working() as engine, store_of_uses(engine, uses) as store:
         lines = store.engine.ask(Statement("CONTEXTS", targets=[store.targets["coach"]]))
         assert lines.rows.frame()["context_id"].to_list() == store.context_ids[:3:2]
-        store.engine.stock.ensure_vectors(["coaches"])
+        store.engine.vector_provider.ensure_vectors(["coaches"])
         best = store.engine.database.value("SELECT subvec(?)[:3]", [store.context_ids[2]])
     assert {entry["word"] for entry in best} == {"coaches", "buses", "trains"}
 

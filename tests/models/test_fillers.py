@@ -152,7 +152,7 @@ def test_the_kernel_gives_exactly_what_plain_addition_gives(ingested, dense_byte
     chance = np.random.default_rng(0)
     lines = (" ".join(f"w{n % 4000}" for n in chance.zipf(1.15, 12)) for _ in range(6000))
     db = ingested(files={"zipf.txt": "\n".join(lines)}, tokenized=True)
-    with db._turns.working() as engine:
+    with db._session_lock.working() as engine:
         index = engine.calls.model.index
     assert len(index.long) > 1
     searcher, windows = (

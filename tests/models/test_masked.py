@@ -198,7 +198,7 @@ def test_several_pieces_are_one_slot_or_one_candidate(neural):
 
 
 def test_special_tokens_are_text_and_long_sentences_are_cut(neural):
-    with neural._turns.working() as engine:
+    with neural._session_lock.working() as engine:
         model = engine.calls.model.engine.pieces
     assert not set(model.of("a <mask> [MASK] [SEP] </s>")) & {model.mask, *model.closing}
     long = (

@@ -103,7 +103,7 @@ def test_a_padding_id_that_text_can_have_goes_to_torch(tiny, padding):
     folder = tiny("roberta")
     amend(folder / "config.json", pad_token_id=padding)
     loaded = loading.load(str(folder), None, None, "cpu")
-    assert (loaded.engine_name, loaded.engine.can_branch) == ("torch-float32", False)
+    assert (loaded.engine_name, loaded.engine.can_continue) == ("torch-float32", False)
     assert_as_transformers(folder, loaded.engine)
     loaded.engine.read([Passage((7,) * loaded.engine.window, (0,))])
     with pytest.raises(ParvecError, match="padding id"):
@@ -140,11 +140,13 @@ def test_branches_are_those_of_an_attention_mask(tiny, architecture):
     folder, found = tiny(architecture), []
     for name in ("onnx-float32", "torch-float32"):
         engine = engine_of(folder, name)
-        (trunk,) = engine.read([passage(engine, "we took the coach to london")], [2])
+        (prefix,) = engine.read([passage(engine, "we took the coach to london")], [2])
         words = [engine.pieces.of(word) for word in ("coach", "bus", "zebra")]
-        branches = engine.read([Passage(w, (0,), Fork(trunk, 4, 5, 4)) for w in words], [2])
-        assert branches[0].final[0] == pytest.approx(trunk.final[4], abs=1e-4)
-        found.append(np.concatenate([logits(engine, branch) for branch in branches]))
+        continuations = engine.read([Passage(w, (0,), Fork(prefix, 4, 5, 4)) for w in words], [2])
+        assert continuations[0].final[0] == pytest.approx(prefix.final[4], abs=1e-4)
+        found.append(
+            np.concatenate([logits(engine, continuation) for continuation in continuations])
+        )
     assert found[0] == pytest.approx(found[1], abs=1e-4)
 
 
@@ -152,10 +154,12 @@ def test_8_bit_rows_are_the_same_to_the_bit_in_any_company(tiny):
     engine, chance = engine_of(tiny()), random.Random(1)
     texts = (" ".join(chance.choices(tiny_models.WORDS, k=chance.randint(1, 9))) for _ in range(60))
     asked = [passage(engine, text) for text in texts]
-    trunks = engine.read(asked)
-    forks = [Fork(trunk, 1, 2, 1) for trunk in trunks[:5]]
-    branches = [Passage((piece,), (0,), fork) for fork in forks for piece in (4, 7, 9)]
-    for given, reading in zip(asked + branches, trunks + engine.read(branches), strict=True):
+    prefixes = engine.read(asked)
+    forks = [Fork(prefix, 1, 2, 1) for prefix in prefixes[:5]]
+    continuations = [Passage((piece,), (0,), fork) for fork in forks for piece in (4, 7, 9)]
+    for given, reading in zip(
+        asked + continuations, prefixes + engine.read(continuations), strict=True
+    ):
         assert np.array_equal(logits(engine, engine.read([given])[0]), logits(engine, reading))
 
 

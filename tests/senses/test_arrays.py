@@ -3,16 +3,14 @@
 import itertools
 import random
 
-import duckdb
 import numpy as np
 import pytest
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import binomtest, false_discovery_control
 from sklearn.metrics import adjusted_rand_score
 
-from parvec.schema.scripts import script
 from parvec.schema.steps import Labels, Merge, Naming, Step
-from parvec.senses import change, shares
+from parvec.senses import change, induction, shares
 from parvec.senses.classifier import Classifier
 from parvec.senses.cutting import additions, new_cut
 from parvec.senses.history import Event, History
@@ -74,8 +72,10 @@ def test_parts_of_speech_are_never_mixed():
     assert adjusted_rand_score(senses_in(fitted(sample), sample), sample.tags) == 1
 
 
-def test_a_difference_of_form_alone_makes_no_sense():
+def test_a_difference_of_form_alone_makes_no_sense(monkeypatch):
     sample, gold = made_up([100, 100], apart=0.58, spread=0.3)
+    between = sample.embeddings[gold == 0].mean(0) @ sample.embeddings[gold == 1].mean(0)
+    monkeypatch.setattr(induction, "_ONE_SENSE", between + 0.02)  # they are only just apart
     assert len(induce(sample)) == 2
     sample.forms[gold == 1] = "plural"
     assert len(induce(sample)) == 1
@@ -134,7 +134,7 @@ def test_the_first_review_starts_with_typical_lines():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_sql_and_python_read_the_same_labels_from_the_steps(seed):
+def test_sql_and_python_read_the_same_labels_from_the_steps(shared_db, seed):
     chance, steps = random.Random(seed), []
 
     def history():
@@ -156,14 +156,12 @@ def test_sql_and_python_read_the_same_labels_from_the_steps(seed):
                 undone=chance.random() < 0.2,
             )
         )
-    sql = duckdb.connect()
-    sql.execute("SET VARIABLE _label_steps = ?", [to_json(steps)])
-    sql.execute(script("labels"))
-    found = sql.execute(
+    shared_db.query("SET VARIABLE _label_steps = ?", [to_json(steps)])
+    found = shared_db.query(
         "SELECT context_id, sense_id, by_rule, labelled_by, name, gloss FROM labels"
     )
     final = history()
-    assert found.fetchall() == [
+    assert found.rows() == [
         (line, *label, final.sense(label.sense_id).name, final.sense(label.sense_id).gloss)
         for line, label in sorted(final.labels.items())
     ]

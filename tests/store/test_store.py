@@ -87,7 +87,7 @@ def test_compaction_changes_no_row_and_breaks_no_reader(db, store, monkeypatch):
 
 def test_a_statement_whose_files_vanish_is_tried_again(db, store, monkeypatch):
     db.query('VECTORIZE "national interest"')
-    rows, database = db.query(ROWS), db._turns._engine.database
+    rows, database = db.query(ROWS), db._session_lock._engine.database
     refresh = database.refresh
 
     def compact_just_after():

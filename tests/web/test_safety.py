@@ -287,7 +287,7 @@ def test_a_filters_condition_is_confined_too(site, asked, outside):
 
 
 def test_duckdb_itself_refuses_what_the_check_might_miss(store, outside):
-    with parvec.connect(store, confined=True) as db, db._turns.working() as engine:
+    with parvec.connect(store, confined=True) as db, db._session_lock.working() as engine:
         connection = engine.database.connection
         for sql in (
             f"FROM read_text('{outside}/secret.csv')",

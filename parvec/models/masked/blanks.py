@@ -23,13 +23,13 @@ _OR = {
 
 @dataclass
 class Blank:
-    """A fork in a sentence, and the pieces that follow a word on its branch."""
+    """A fork in a sentence, and the pieces that follow a word on its continuation."""
 
     fork: Fork
     tail: Spelling = ()
     products: dict[int, Array] = field(default_factory=dict)  # a row a mask, by number of masks
 
-    def branch(self, given: Spelling, length: int, mask: int) -> Passage:
+    def continuation(self, given: Spelling, length: int, mask: int) -> Passage:
         """For a word that has this length and starts with the given pieces."""
         masks = (mask,) * (length - len(given))
         return Passage(given + masks + self.tail, tuple(range(len(given), length)), self.fork)
@@ -47,16 +47,18 @@ class Blanks:
         hidden = cut.filled((mask,)).enclosed(pieces)
         beside = cut.filled((*cut.word, *lead, mask, mask, *tail)).enclosed(pieces)
         beside = beside._replace(start=beside.start + len(cut.word + lead))
-        trunks = engine.read([hidden.passage(), beside.passage()])
-        self.masked = Blank(Fork(trunks[0], hidden.start, hidden.end, hidden.start))
-        self.echo = Blank(Fork(trunks[1], beside.start, beside.end, beside.start), tail)
+        prefixes = engine.read([hidden.passage(), beside.passage()])
+        self.masked = Blank(Fork(prefixes[0], hidden.start, hidden.end, hidden.start))
+        self.echo = Blank(Fork(prefixes[1], beside.start, beside.end, beside.start), tail)
 
     def ask(self, lengths: Iterable[int]) -> None:
         """Gives both blanks their `products` for these numbers of masks."""
         new = sorted(set(lengths) - self.masked.products.keys())
         asked = [(blank, length) for blank in (self.masked, self.echo) for length in new]
-        branches = [blank.branch((), length, self._engine.pieces.mask) for blank, length in asked]
-        for (blank, length), rows in zip(asked, self._products(branches), strict=True):
+        continuations = [
+            blank.continuation((), length, self._engine.pieces.mask) for blank, length in asked
+        ]
+        for (blank, length), rows in zip(asked, self._products(continuations), strict=True):
             blank.products[length] = rows
 
     def independent(self, blank: Blank, spellings: Sequence[Spelling]) -> Array:
@@ -70,12 +72,14 @@ class Blanks:
         return found
 
     def chained(self, blank: Blank, spellings: Sequence[Spelling]) -> Array:
-        """The same with the first piece shown for the rest, at a branch for each first piece."""
+        """The same with the first piece shown for the rest, at a continuation for each first piece."""
         self.ask(map(len, spellings))
         starts = sorted({(len(spelling), spelling[:1]) for spelling in spellings})
         longer = [(length, first) for length, first in starts if length > 1]
-        branches = [blank.branch(first, n, self._engine.pieces.mask) for n, first in longer]
-        rests = dict(zip(longer, self._products(branches), strict=True))
+        continuations = [
+            blank.continuation(first, n, self._engine.pieces.mask) for n, first in longer
+        ]
+        rests = dict(zip(longer, self._products(continuations), strict=True))
         found = np.zeros(len(spellings), np.float32)
         for length, first in starts:
             alike = [i for i, s in enumerate(spellings) if (len(s), s[:1]) == (length, first)]
@@ -84,9 +88,9 @@ class Blanks:
             found[alike] = self._words.joint_logprobs(rows, spelt)
         return found
 
-    def _products(self, branches: list[Passage]) -> list[Array]:
-        if not branches:
+    def _products(self, continuations: list[Passage]) -> list[Array]:
+        if not continuations:
             return []
-        finals = [reading.final for reading in self._engine.read(branches)]
+        finals = [reading.final for reading in self._engine.read(continuations)]
         products = self._engine.products(np.concatenate(finals))
         return np.split(products, np.cumsum([len(rows) for rows in finals[:-1]], dtype=int))

@@ -24,19 +24,19 @@ class Closeness:
         lowest = engine.depth // 3 + 1
         self._layers = range(lowest, max(lowest, 2 * engine.depth // 3) + 1)
         pieces, start, end = cut.enclosed(engine.pieces)
-        (trunk,) = engine.read([Passage(pieces)], self._layers)
-        self._fork = Fork(trunk, start, end, start)
-        text = trunk.states[:, len(engine.pieces.opening) :][:, : len(cut.pieces)]
+        (prefix,) = engine.read([Passage(pieces)], self._layers)
+        self._fork = Fork(prefix, start, end, start)
+        text = prefix.states[:, len(engine.pieces.opening) :][:, : len(cut.pieces)]
         around = np.delete(text, np.s_[cut.start : cut.end], axis=1)
         self._centre = around.sum(axis=1) / max(around.shape[1], 1)
-        self._own = _unit(trunk.states[:, start:end].mean(axis=1) - self._centre)
+        self._own = _unit(prefix.states[:, start:end].mean(axis=1) - self._centre)
 
     def of(self, spellings: Sequence[Spelling]) -> Array:
         if not spellings:
             return np.empty(0, np.float32)
         order = np.argsort([len(spelling) for spelling in spellings], kind="stable")
-        branches = [Passage(spellings[i], (), self._fork) for i in order]
-        readings = self._engine.read(branches, self._layers)
+        continuations = [Passage(spellings[i], (), self._fork) for i in order]
+        readings = self._engine.read(continuations, self._layers)
         tried = np.array([reading.states.mean(axis=1) for reading in readings])[np.argsort(order)]
         cosines = (_unit(tried - self._centre) * self._own).sum(axis=2).mean(axis=1)
         shared = np.array([len(self._target & set(own)) / len(own) for own in spellings])

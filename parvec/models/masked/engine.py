@@ -20,24 +20,24 @@ class Reading:
     pieces: tuple[int, ...]
     states: Array  # for each layer that was asked for, and each piece
     final: Array  # what the output layer is given, for each wanted piece
-    memory: list[Array] = field(default_factory=list)  # what the engine keeps for branches
+    memory: list[Array] = field(default_factory=list)  # what the engine keeps for continuations
 
 
 class Fork(NamedTuple):
-    """Where a branch leaves a passage that has been read: in place of `pieces[start:end]`.
+    """Where a continuation leaves a passage that has been read: in place of `pieces[start:end]`.
 
-    A branch sees the rest of that trunk, and itself. Nothing sees it, so it costs only its own
-    pieces, and the trunk serves any number of branches.
+    A continuation sees the rest of that cached prefix, and itself. Nothing sees it, so it costs
+    only its own pieces, and the prefix serves any number of continuations.
     """
 
-    trunk: Reading
+    prefix: Reading
     start: int
     end: int
-    position: int  # of the branch's first piece
+    position: int  # of the continuation's first piece
 
 
 class Passage(NamedTuple):
-    """A whole input, with its opening and closing pieces; or, with a `fork`, a branch."""
+    """A whole input, with its opening and closing pieces; or, with a `fork`, a continuation."""
 
     pieces: tuple[int, ...]
     wanted: tuple[int, ...] = ()  # the indices at which words are to be predicted
@@ -65,16 +65,17 @@ class Engine(ABC):
     architecture: str  # the `model_type` of its configuration
     depth: int
     window: int  # the longest passage
-    can_branch = True  # if not, a branch is put into its trunk, and all of that is read again
+    # If not, a continuation is put into its prefix, and all of that is read again.
+    can_continue = True
     pieces_at_once = 512
 
     @abstractmethod
     def read(
-        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), continued: bool = True
     ) -> list[Reading]:
         """Layers count from 1. If no piece is wanted, those above the last of them are not run.
 
-        Passages that will not be `branched` from may take up where an adapted reading parted.
+        Passages that will not be `continued` from may take up where an adapted reading parted.
         """
 
     @abstractmethod

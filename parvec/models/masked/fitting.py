@@ -13,7 +13,7 @@ from parvec.models.masked.closeness import Closeness
 from parvec.models.masked.cuts import LONGEST_SLOT, Cut
 from parvec.models.masked.engine import Engine
 from parvec.models.masked.words import PIECE_BONUS, Words, best
-from parvec.models.protocol import Wish
+from parvec.models.protocol import BlendWeights
 from parvec.text.lemmas import inflections
 from parvec.text.tokens import Tokenizer
 
@@ -31,19 +31,19 @@ class _Terms(NamedTuple):
     echo: Array  # the same as an alternative to the target
     likeness: Array  # the cosine of its output embedding to the target's
 
-    def scores(self, wish: Wish, closeness: Array | float) -> Array:
+    def scores(self, blend: BlendWeights, closeness: Array | float) -> Array:
         """All of the blend but the corpus's term. They only choose the words that SQL scores."""
         found: Array = (
-            wish.masked_weight * self.masked
-            + wish.echo_weight * self.echo
-            + wish.likeness_weight * self.likeness
-            + wish.closeness_weight * closeness
+            blend.masked_weight * self.masked
+            + blend.echo_weight * self.echo
+            + blend.likeness_weight * self.likeness
+            + blend.closeness_weight * closeness
         )
         return found
 
-    def promise(self, wish: Wish) -> Array:
+    def promise(self, blend: BlendWeights) -> Array:
         """The scores, with closeness foretold by a regression on SemEval-2007 trial."""
-        return self.scores(wish, 0.58 * self.likeness + 0.015 * self.echo)
+        return self.scores(blend, 0.58 * self.likeness + 0.015 * self.echo)
 
 
 class _Read(NamedTuple):
@@ -61,15 +61,17 @@ class Fitter:
         # A slot is often asked about again at once, with other candidates or weights.
         self._read = lru_cache(maxsize=2)(self._read_anew)
 
-    def fits(self, cut: Cut, target: str, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
+    def fits(
+        self, cut: Cut, target: str, candidates: Sequence[str], blend: BlendWeights
+    ) -> pl.DataFrame:
         """`closeness` is found for the candidates or else for a shortlist. The other words of one
         piece get the least of those values, and the other long words are left out.
         """
         read, vocabulary = self._read(cut), self._words.vocabulary
         if candidates:
-            short, long = self._given(candidates, read.short.promise(wish))
+            short, long = self._given(candidates, read.short.promise(blend))
         else:
-            short, long = best(read.short.promise(wish), _SHORTLIST).tolist(), self._likely(read)
+            short, long = best(read.short.promise(blend), _SHORTLIST).tolist(), self._likely(read)
         words = pl.concat([vocabulary[: self._words.short], pl.Series(list(long), dtype=pl.String)])
         terms = _Terms(*np.hstack([read.short, self._long_terms(read, list(long.values()))]))
         chosen = [*short, *range(self._words.short, len(words))]
@@ -80,10 +82,10 @@ class Fitter:
         closeness = np.full(len(words), found.min(initial=1), np.float32)
         closeness[chosen] = found
         fits = pl.DataFrame({"word": words, **terms._asdict(), "closeness": closeness})
-        if wish.top is None:
+        if blend.top is None:
             return fits
-        scores = terms.scores(wish, closeness)
-        hopeful = scores >= _least_hopeful(scores, wish.top, wish.corpus_weight)
+        scores = terms.scores(blend, closeness)
+        hopeful = scores >= _least_hopeful(scores, blend.top, blend.corpus_weight)
         hopeful[chosen] = True
         return fits.filter(hopeful)
 

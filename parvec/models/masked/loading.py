@@ -113,9 +113,9 @@ def _try(engine: Engine) -> None:
     if pieces.size > len(engine.outputs.bias):
         raise ValueError("its tokeniser has pieces that its weights lack")
     word, at = pieces.of(next(iter(engine.words.values()))), len(pieces.opening)
-    (trunk,) = engine.read([Passage(pieces.opening + word + pieces.closing, (at,))], [1])
-    (branch,) = engine.read([Passage((pieces.mask,), (0,), Fork(trunk, at, at + 1, at))])
-    if not np.isfinite(engine.products(branch.final) + engine.outputs.bias).all():
+    (prefix,) = engine.read([Passage(pieces.opening + word + pieces.closing, (at,))], [1])
+    (continuation,) = engine.read([Passage((pieces.mask,), (0,), Fork(prefix, at, at + 1, at))])
+    if not np.isfinite(engine.products(continuation.final) + engine.outputs.bias).all():
         raise ValueError("its scores are not numbers")
 
 

@@ -14,7 +14,7 @@ from parvec.models.masked.fitting import Fitter
 from parvec.models.masked.opposites import LEAST_CHANCE, slot_of_opposite
 from parvec.models.masked.reprise import LONGEST_REPRISE, reprise
 from parvec.models.masked.words import PIECE_BONUS, Words, best
-from parvec.models.protocol import Fillers, LanguageModel, Slot, Wish
+from parvec.models.protocol import BlendWeights, Fillers, LanguageModel, Slot
 from parvec.text.tokens import Tokenizer
 
 _ROOM = 256  # pieces of a sentence
@@ -41,11 +41,11 @@ class MaskedModel(LanguageModel):
             scores[index] = logprobs[ids[index]]
         return Fillers.normalised(ids, scores)
 
-    def fits(self, slot: Slot, candidates: Sequence[str], wish: Wish) -> pl.DataFrame:
+    def fits(self, slot: Slot, candidates: Sequence[str], blend: BlendWeights) -> pl.DataFrame:
         slot = framed(slot, self.engine.pieces)
         (cut,) = cut_all([slot], self.engine.pieces)
         target = slot.text[slot.start : slot.end]
-        return self._fitter.fits(cut.within(self._echo_room), target, candidates, wish)
+        return self._fitter.fits(cut.within(self._echo_room), target, candidates, blend)
 
     def opposites(self, word: str) -> list[str]:
         ((_, logprobs),) = self._read([slot_of_opposite(word, self._language)])
@@ -58,14 +58,14 @@ class MaskedModel(LanguageModel):
             cut = cut.filled((self.engine.pieces.mask,))
         return cut.enclosed(self.engine.pieces)
 
-    def _branches(self, slot: Slot, cut: Cut, trunk: Reading) -> list[Passage]:
+    def _continuations(self, slot: Slot, cut: Cut, prefix: Reading) -> list[Passage]:
         """Those that stand in for a slot, for words of one piece and then of two."""
         pieces = self.engine.pieces
         lengths = [length for length in (1, 2) if length in self._words.spelt]
         if len(cut.word) > 1:
-            return [reprise(slot, trunk, pieces, length) for length in lengths]
+            return [reprise(slot, prefix, pieces, length) for length in lengths]
         if slot.start == slot.end:
-            fork = Fork(trunk, cut.start, cut.end, cut.end - 1)
+            fork = Fork(prefix, cut.start, cut.end, cut.end - 1)
             return [Passage((pieces.mask,) * n, tuple(range(n)), fork) for n in lengths]
         return []
 
@@ -93,15 +93,19 @@ class MaskedModel(LanguageModel):
         for batch in engine.batches(passages):
             asked = (index for passage in batch for index in sharing[passage.pieces])
             readings = engine.read(
-                batch, branched=any(_is_masked(slots[i], shown[i]) for i in asked)
+                batch, continued=any(_is_masked(slots[i], shown[i]) for i in asked)
             )
-            places = [(index, trunk) for trunk in readings for index in sharing[trunk.pieces]]
-            branches = [self._branches(slots[i], shown[i], trunk) for i, trunk in places]
-            branched = iter(engine.read([branch for some in branches for branch in some]))
-            visible = (row[None] for trunk in readings for row in trunk.final)
+            places = [(index, prefix) for prefix in readings for index in sharing[prefix.pieces]]
+            continuations = [
+                self._continuations(slots[i], shown[i], prefix) for i, prefix in places
+            ]
+            continued = iter(
+                engine.read([continuation for some in continuations for continuation in some])
+            )
+            visible = (row[None] for prefix in readings for row in prefix.final)
             finals = [
-                np.concatenate([reading.final for reading in islice(branched, len(some))] or [own])
-                for some, own in zip(branches, visible, strict=True)
+                np.concatenate([reading.final for reading in islice(continued, len(some))] or [own])
+                for some, own in zip(continuations, visible, strict=True)
             ]
             products = engine.each_products(np.concatenate(finals))
             for (index, _), rows in zip(places, finals, strict=True):
@@ -109,5 +113,5 @@ class MaskedModel(LanguageModel):
 
 
 def _is_masked(slot: Slot, cut: Cut) -> bool:
-    """Whether branches stand in for a slot, since it is no word of one piece."""
+    """Whether continuations stand in for a slot, since it is no word of one piece."""
     return len(cut.word) > 1 or slot.start == slot.end

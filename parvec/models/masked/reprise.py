@@ -18,8 +18,8 @@ _LETTERS_SEARCHED = 100
 LONGEST_REPRISE = _PIECES_BEFORE + 2 + _PIECES_AFTER
 
 
-def reprise(slot: Slot, trunk: Reading, pieces: Pieces, masks: int) -> Passage:
-    """A branch in place of the trunk's closing pieces."""
+def reprise(slot: Slot, prefix: Reading, pieces: Pieces, masks: int) -> Passage:
+    """A continuation in place of the prefix's closing pieces."""
     before = _WORDS_BEFORE.search(slot.text[: slot.start][-_LETTERS_SEARCHED:])
     after = _WORDS_AFTER.match(slot.text, slot.end)
     assert before and after
@@ -28,5 +28,5 @@ def reprise(slot: Slot, trunk: Reading, pieces: Pieces, masks: int) -> Passage:
     ids, start, end = cut_all([near], pieces)[0].filled((pieces.mask,) * masks)
     first = max(0, start - _PIECES_BEFORE)
     shown = Cut(ids[first : end + _PIECES_AFTER], start - first, end - first)
-    text_end = len(trunk.pieces) - len(pieces.closing)
-    return shown.passage()._replace(fork=Fork(trunk, text_end, len(trunk.pieces), text_end))
+    text_end = len(prefix.pieces) - len(pieces.closing)
+    return shown.passage()._replace(fork=Fork(prefix, text_end, len(prefix.pieces), text_end))

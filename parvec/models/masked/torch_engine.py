@@ -40,7 +40,7 @@ class TorchEngine(Engine):
         self._embeddings = torch.from_numpy(embeddings).to(self._device)
         self.architecture, self.depth = config.model_type, config.num_hidden_layers
         settings = config.to_dict()
-        self.can_branch = has_plain_positions(settings, self.pieces)
+        self.can_continue = has_plain_positions(settings, self.pieces)
         self._first_position = (
             Shape.of(settings).first_position if self.architecture in FAMILY else 0
         )
@@ -60,7 +60,7 @@ class TorchEngine(Engine):
         return (inputs[0][..., :0, :],)
 
     def read(
-        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), continued: bool = True
     ) -> list[Reading]:
         with self._lock:
             return self._read(passages, layers)
@@ -85,16 +85,16 @@ class TorchEngine(Engine):
 
     def _read(self, passages: Sequence[Passage], layers: Sequence[int]) -> list[Reading]:
         def company(passage: Passage) -> object:
-            if passage.fork and self.can_branch:
-                return passage.fork.trunk
+            if passage.fork and self.can_continue:
+                return passage.fork.prefix
             # Outside the BERT family, padding can leak past its mask.
-            return None if self.can_branch else len(_whole(passage)[0])
+            return None if self.can_continue else len(_whole(passage)[0])
 
         readings = []
         for _, group in groupby(passages, company):
             alike = list(group)
-            branched = self.can_branch and alike[0].fork
-            inputs, starts = self._tree(alike) if branched else self._rows(alike)
+            continued = self.can_continue and alike[0].fork
+            inputs, starts = self._tree(alike) if continued else self._rows(alike)
             states, final = self._run(inputs, layers)
             for (pieces, wanted, _), start in zip(alike, starts, strict=True):
                 own = slice(start, start + len(pieces))
@@ -115,14 +115,17 @@ class TorchEngine(Engine):
             "attention_mask": np.arange(longest) < np.array([[len(row)] for row in rows]),
         }, [n * longest + start for n, start in enumerate(starts)]
 
-    def _tree(self, branches: list[Passage]) -> tuple[dict[str, Array], list[int]]:
-        """The same for one trunk, followed by all of its branches."""
-        assert branches[0].fork is not None
-        ids = list(branches[0].fork.trunk.pieces)
-        trunk, total = len(ids), len(ids) + sum(len(branch.pieces) for branch in branches)
-        positions, starts, seen = list(range(trunk)), [], np.zeros((total, total), bool)
-        seen[:, :trunk] = True
-        for pieces, _, fork in branches:
+    def _tree(self, continuations: list[Passage]) -> tuple[dict[str, Array], list[int]]:
+        """The same for one prefix, followed by all of its continuations."""
+        assert continuations[0].fork is not None
+        ids = list(continuations[0].fork.prefix.pieces)
+        prefix, total = (
+            len(ids),
+            len(ids) + sum(len(continuation.pieces) for continuation in continuations),
+        )
+        positions, starts, seen = list(range(prefix)), [], np.zeros((total, total), bool)
+        seen[:, :prefix] = True
+        for pieces, _, fork in continuations:
             assert fork is not None
             own = slice(len(ids), len(ids) + len(pieces))
             seen[own, fork.start : fork.end] = False
@@ -160,7 +163,7 @@ def _whole(passage: Passage) -> tuple[tuple[int, ...], int]:
     pieces, _, fork = passage
     if fork is None:
         return pieces, 0
-    return fork.trunk.pieces[: fork.start] + pieces + fork.trunk.pieces[fork.end :], fork.start
+    return fork.prefix.pieces[: fork.start] + pieces + fork.prefix.pieces[fork.end :], fork.start
 
 
 def _load(folder: Path) -> tuple[Any, Any]:

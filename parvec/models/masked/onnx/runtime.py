@@ -56,12 +56,12 @@ class OnnxEngine(Engine):
 
     @_on_a_core()
     def read(
-        self, passages: Sequence[Passage], layers: Sequence[int] = (), branched: bool = True
+        self, passages: Sequence[Passage], layers: Sequence[int] = (), continued: bool = True
     ) -> list[Reading]:
         if not passages:
             return []
         spans, wanted = _places(passages)
-        if branched or layers or self.depth < LAST_LAYER:
+        if continued or layers or self.depth < LAST_LAYER:
             first, (states, memory) = 1, self._start(passages)
             mixed = self._mixed(passages, memory[0], 1)
         else:
@@ -144,8 +144,8 @@ class OnnxEngine(Engine):
             end = start + length * len(list(alike))
             seen = None
             if fork:
-                trunk = fork.trunk.memory[layer - 1]
-                seen = np.concatenate([trunk[: fork.start], trunk[fork.end :]])
+                prefix = fork.prefix.memory[layer - 1]
+                seen = np.concatenate([prefix[: fork.start], prefix[fork.end :]])
             own = handed[start:end].reshape(-1, length, handed.shape[1])
             mixed.append(attend(own, self._heads, seen))
             start = end

@@ -11,7 +11,7 @@ from parvec.schema.scripts import VIEWS
 from parvec.store.database import Database
 
 
-class Kept:
+class ResultViews:
     def __init__(self, database: Database) -> None:
         self._connection = database.connection
         self._queries: dict[str, str] = {}  # what each view stands for

@@ -18,7 +18,7 @@ from parvec.store.engine import python_errors
 _RETRY_SECONDS = 0.02
 
 
-class Turns:
+class SessionLock:
     def __init__(self, folder: Path, device: str | None, access: Access) -> None:
         self._folder, self._device, self._access = folder, device, access
         self._lock = threading.RLock()

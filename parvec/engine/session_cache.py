@@ -11,7 +11,7 @@ from parvec.store.manifest import File
 Value = TypeVar("Value")
 
 
-class Memo:
+class SessionCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._version = database.version

@@ -5,8 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from parvec.engine.memo import Memo
 from parvec.engine.model_calls import ModelCalls
+from parvec.engine.session_cache import SessionCache
 from parvec.errors import ParvecError
 from parvec.ingest.sampling import missing_contexts, missing_of, shortfall
 from parvec.models.protocol import LanguageModel
@@ -19,14 +19,14 @@ _WORTH_A_CHECK = 100_000  # contexts, beyond which the free disk is checked firs
 _Vectorise = Callable[[Database, pl.DataFrame, LanguageModel], None]
 
 
-class Stock:
-    def __init__(self, database: Database, memo: Memo, calls: ModelCalls) -> None:
-        self._database, self._memo, self._calls = database, memo, calls
+class VectorProvider:
+    def __init__(self, database: Database, cache: SessionCache, calls: ModelCalls) -> None:
+        self._database, self._cache, self._calls = database, cache, calls
 
     def ensure_vectors(self, targets: Iterable[str]) -> None:
         """Computes whatever these targets lack of their sample."""
         database = self._database
-        unchecked = sorted({t for t in targets if ("whole", t) not in self._memo.facts})
+        unchecked = sorted({t for t in targets if ("whole", t) not in self._cache.facts})
         if not unchecked or not kind_of(database.manifest).reads_text:
             return
         while len(due := shortfall(database, unchecked)):
@@ -39,7 +39,7 @@ class Stock:
             ):
                 break
             self._compute(vectorise_now, due, int(due["short"].sum()))
-        self._memo.facts.update({("whole", target): True for target in unchecked})
+        self._cache.facts.update({("whole", target): True for target in unchecked})
 
     def ensure_lines(self, targets: list[str], lines: pl.DataFrame) -> None:
         """Computes the vectors that some of the targets' lines lack, each given by its `context_id`."""
