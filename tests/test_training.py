@@ -74,7 +74,7 @@ def test_steps_lower_the_loss_and_the_encoder_follows_them(extra, wordnet):
     assert losses[-1] < losses[0]
     Adapter(network.changes(), head.numpy(), np.zeros(len(head), "f4")).write("a.safetensors")
     encoder = Encoder(
-        load(ROBERTA, None, "torch-float32", "cpu").engine, Adapter.read("a.safetensors")
+        load(ROBERTA, None, "torch-float32", "cpu").engine, Adapter.read("a.safetensors"), "en"
     )
     found = encoder.encode([Place(s.text, *s.words[0][:2]) for s in sentences]).embeddings
     assert np.median((unit(found.astype(float)) * embeddings.detach().numpy()).sum(axis=1)) > 0.98

@@ -99,7 +99,8 @@ class Draft:
         lines = self._operations.inventories.of(self.lemma, self._k, ids, may_grow=False).lines
         least = pl.col("typicality").quantile(_TYPICAL).over("sense_id")
         is_typical = (pl.col("fits") & (pl.col("typicality") >= least)).fill_null(False)
-        rows = lines.select("context_id", "sense_id", is_typical.alias("is_typical")).rows()
+        fitting = lines.with_columns(is_typical=is_typical).filter("fits")  # others speak for none
+        rows = fitting.select("context_id", "sense_id", "is_typical").rows()
         wanted = set(ids)
         return {line: Standing(*standing) for line, *standing in rows if line in wanted}
 
@@ -110,6 +111,11 @@ class Draft:
             into = after.sense(merge.into).name or f"sense {numbers.get(merge.into)}"
             message = 'merged sense %s with "%s"; UNDO parts them again, and SPLIT moves only lines'
             log.info(message, numbers.get(merge.sense_id), into)
+        labelled_senses = {entry.sense_id for entry in self.entries if isinstance(entry, Labels)}
+        for sense in before.senses:
+            if not sense.name and sense.id in labelled_senses and after.sense(sense.id).name:
+                message = "this names all of sense %d; to give the lines a sense of their own, UNDO and add SPLIT"
+                log.info(message, numbers[sense.id])
         labelled = (n for entry in self.entries if isinstance(entry, Labels) for n in entry.lines)
         lost = {
             line: was.by or ""
@@ -140,10 +146,12 @@ def save(operations: Operations, drafts: Sequence[Draft]) -> int:
 
 
 def summary(entries: Iterable[object], step: int | None) -> pl.DataFrame:
-    """A row for each sense that a step names or gives lines to."""
+    """A row for each sense that a step names, merges into or gives lines to."""
     rows: dict[tuple[str, str | None], dict[str, object]] = {}
     counts: dict[tuple[str, str | None], int] = {}
     for entry in entries:
+        if isinstance(entry, Merge):
+            entry = Naming(entry.headword, entry.into)
         if isinstance(entry, Labels | Naming):
             key = entry.headword, entry.sense_id
             counts[key] = counts.get(key, 0) + (

@@ -13,7 +13,7 @@ from parvec.schema.lines import FEW_CONTEXTS
 
 Row = dict[str, Any]
 _SHARE = "share of the word’s lines"
-_CHANGE = "change in the shares of senses"
+_CHANGE = "change of meaning"
 
 
 class Look(Enum):

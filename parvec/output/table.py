@@ -50,6 +50,8 @@ def table_lines(rows: Rows, screen: Screen | None = None) -> Iterator[str]:
                 hidden |= {names.index(part) for part in PARTS_OF_A_LINE}
         else:
             hidden = empty if rows.verb and 0 < len(head) < _MEASURED else set()
+            # The senses that moved have columns of their own.
+            hidden |= {i for i in widths if rows.verb and names[i] == "shares"}
         widths = {i: width for i, width in widths.items() if i not in hidden}
         if rows.verb and not concordance:
             below = _too_long(widths, screen.width, numeric)

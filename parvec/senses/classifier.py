@@ -22,7 +22,7 @@ _RIDGE = 0.4
 _RULE_WORTH, _SAMPLE_WORTH, _LEAST_SAMPLE_WORTH = 5, 6, 0.7
 _SHARPNESS = 3.8  # the usual slope of log odds on scores
 _LEAD = 0.04  # added to the score of the sense that an occurrence is assigned to
-_SHARPNESS_SPREAD = 0.5  # of its logarithm, before labels have shown how sure to be
+_SHARPNESS_SPREAD = 0.8  # of its logarithm, before labels have shown how sure to be
 _OTHER_TAG = 2  # taken from the cosine to a sense of another part of speech
 _NONE = ""
 

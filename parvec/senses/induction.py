@@ -16,7 +16,8 @@ from parvec.senses.occurrences import Occurrences, unit
 
 _GROUPS, _GROUP_SIZE = 5, 4
 _ONE_SENSE = 0.64  # the mean cosine between two groups, above which they are one sense
-_OWN_FORMS = 0.06  # added to that cosine if the groups share no form
+# Added to that cosine as the groups share fewer forms; the second only as they come to share none.
+_OWN_FORMS, _DISJOINT_FORMS = 0.06, 0.1
 _FEWEST, _LEAST_SHARE = 3, 0.02  # the occurrences of a sense
 FIT = 0.6  # the cosine to a sense's mean, below which an occurrence does not fit it
 _RARE_COHESION = 0.75
@@ -81,7 +82,7 @@ def _merges(
         means = np.array([sample.embeddings[group].mean(axis=0) for group in groups])
         shares = np.array([forms[group].mean(axis=0) for group in groups])
         unshared = np.abs(shares[:, None] - shares).sum(axis=2) / 2
-        similarity = means @ means.T + _OWN_FORMS * unshared
+        similarity = means @ means.T + _OWN_FORMS * unshared + _DISJOINT_FORMS * unshared**4
         own_tags = tags[[group[0] for group in groups]]
         similarity[(own_tags[:, None] != own_tags) | np.eye(len(groups), dtype=bool)] = -np.inf
         kept, joined = sorted(divmod(int(similarity.argmax()), len(groups)))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from parvec.models.encoder.model import Encoder, adapter_of, adapter_path, load_encoder
-from parvec.models.encoder.spelling import definition_text
+from parvec.models.encoder.spelling import definition_text, uninflected
 from parvec.models.kind import masked_model_for
 from parvec.models.masked.adapter import DIMENSIONS, LAST_LAYER
 from parvec.models.masked.loading import load
@@ -39,7 +39,7 @@ def embedded(places, encoder=None):
 def test_both_engines_give_the_embeddings_of_transformers(extra):
     torch, transformers = extra("torch"), extra("transformers")
     adapter = adapter_of(Manifest())
-    on_torch = Encoder(load(ROBERTA, None, "torch-float32", "cpu").engine, adapter)
+    on_torch = Encoder(load(ROBERTA, None, "torch-float32", "cpu").engine, adapter, "en")
     tokenizer = transformers.AutoTokenizer.from_pretrained(ROBERTA)
     model = transformers.AutoModel.from_pretrained(ROBERTA).requires_grad_(False)
     for part, (up, down) in adapter.changes.items():
@@ -66,6 +66,13 @@ def test_capitals_and_a_long_s_change_nothing():
     spellings = "state", "State", "STATE", "ſtate"
     found = embedded([place(f"Each [{word}] has its own laws.") for word in spellings])
     assert (found == found[0]).all()
+
+
+def test_other_languages_show_the_encoder_a_words_lemma():
+    forms = "Schloß", "Schlosse", "Schlosses", "Schlössern"
+    assert len({uninflected(form, "de").casefold() for form in forms}) == 1
+    assert uninflected("schloß", "de") == "schließen"
+    assert uninflected("Questions", "fr") == "question"
 
 
 def test_inflection_and_old_spelling_count_for_less_than_sense():

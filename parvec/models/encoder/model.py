@@ -11,7 +11,7 @@ import numpy as np
 
 from parvec.errors import DownloadError
 from parvec.models.arrays import Array
-from parvec.models.encoder.spelling import as_sentence, neutral_spelling
+from parvec.models.encoder.spelling import as_sentence, neutral_spelling, uninflected
 from parvec.models.kind import masked_model_for
 from parvec.models.masked.adapter import DIMENSIONS, TAGS, Adapter
 from parvec.models.masked.cuts import Cut, cut_all
@@ -32,8 +32,8 @@ class Encodings(NamedTuple):
 class Encoder:
     """What it makes of an occurrence depends on that sentence alone. Threads may share one."""
 
-    def __init__(self, engine: Engine, adapter: Adapter) -> None:
-        self._engine, self._adapter = engine, adapter
+    def __init__(self, engine: Engine, adapter: Adapter, language: str) -> None:
+        self._engine, self._adapter, self._language = engine, adapter, language
         self._read = engine.adapted(adapter)
 
     def encode(self, places: Sequence[Place]) -> Encodings:
@@ -65,7 +65,7 @@ class Encoder:
             before, after = text[:start], text[end:]
             if text.isupper():
                 before, after = before.lower(), after.lower()
-            word = neutral_spelling(text[start:end], pieces)
+            word = neutral_spelling(uninflected(text[start:end], self._language), pieces)
             shown = as_sentence(before + word + after)
             slots.append(Slot(shown, len(before), len(before + word), (), ()))
         return [cut.within(_WINDOW).enclosed(pieces) for cut in cut_all(slots, pieces)]
@@ -85,7 +85,9 @@ def load_encoder(manifest: Manifest, device: str | None) -> Encoder:
         revision, engine = model.revision, model.details.get("engine")
     try:
         with _loading:
-            return _encoder(load(name, revision, engine, device).engine, _adapter(name))
+            return _encoder(
+                load(name, revision, engine, device).engine, _adapter(name), manifest.text.language
+            )
     except DownloadError as error:
         error.hint = f"senses and parts of speech need that model in every store; {error.hint}"
         raise
@@ -101,5 +103,5 @@ def _adapter(model: str) -> Adapter:
 
 
 @lru_cache(maxsize=1)
-def _encoder(engine: Engine, adapter: Adapter) -> Encoder:
-    return Encoder(engine, adapter)
+def _encoder(engine: Engine, adapter: Adapter, language: str) -> Encoder:
+    return Encoder(engine, adapter, language)

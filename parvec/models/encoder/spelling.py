@@ -3,15 +3,25 @@
 import unicodedata
 
 from parvec.models.masked.pieces import Pieces
+from parvec.text.lemmas import lemma_as, lemma_by_case
+
+
+def uninflected(word: str, language: str) -> str:
+    """The word's lemma, in today's spelling. The adapters learnt to see past English endings alone."""
+    if language == "en":
+        return word
+    return lemma_by_case(word, language) or lemma_as(word.lower(), None, language)
 
 
 def neutral_spelling(word: str, pieces: Pieces) -> str:
     """The same for "State", "STATE" and "state", and for a long s and a round one.
 
     It is in lower case, unless the model knows the word better with a capital, as German nouns.
+    So too with "ss" for "ß".
     """
     small = unicodedata.normalize("NFKC", word).lower()
-    return min(small, small.capitalize(), key=lambda spelling: len(pieces.of(spelling)))
+    spellings = (case for each in (small, small.casefold()) for case in (each, each.capitalize()))
+    return min(spellings, key=lambda spelling: len(pieces.of(spelling)))
 
 
 def as_sentence(text: str) -> str:
