@@ -21,7 +21,7 @@ _shuffle AS (
 FROM _shuffle WHERE _turn <= list_max(_limits) AND _turn <= _limits[_batch];
 
 -- A hundred lines show a bucket's senses; where buckets are many, they share a thousand.
-CREATE OR REPLACE TEMP MACRO _usual_lines(_buckets) AS least(greatest(1000 // _buckets, 20), 100);
+CREATE OR REPLACE TEMP MACRO _usual_lines(_buckets) AS least(greatest(1000 // greatest(_buckets, 1), 20), 100);
 
 -- A question's own sample of a table of lines: the first `_overall` of the shuffle, and the first
 -- `_each` of every stratum (NULL for the usual number). A stratum is a `bucket`'s lines that are, or

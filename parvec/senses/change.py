@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, rel_entr
 
 from parvec.models.arrays import Array
 
@@ -48,6 +47,8 @@ class Verdict(NamedTuple):
 
 
 def compare(sample: Sample) -> Comparison:
+    from scipy.special import ndtr, rel_entr
+
     inside, outside = sample.inside, ~sample.inside
     weights = sample.weights / np.where(
         inside, sample.weights[inside].mean(), sample.weights[outside].mean()

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from parvec.models.arrays import Array
 from parvec.senses.occurrences import Occurrences, unit
@@ -45,6 +44,8 @@ def rare_senses(unfit: Occurrences, new_tags: set[str]) -> list[Array]:
 
     One such occurrence shows nothing, unless it is of a part of speech that has no sense yet.
     """
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     found = []
     for tag in np.unique(unfit.tags):
         own = unfit.take(np.flatnonzero(unfit.tags == tag)[:_MOST_UNFIT])
@@ -67,6 +68,8 @@ def _parts_of_speech(sample: Occurrences) -> Array:
 
 
 def _fine_groups(embeddings: Array, k: int) -> list[Array]:
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     count = max(2 * k, min(_GROUPS, len(embeddings) // _GROUP_SIZE))
     if count < 2 or len(embeddings) < 2:
         return [np.arange(len(embeddings))]

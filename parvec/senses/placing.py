@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from parvec.models.arrays import Array
 from parvec.schema.steps import Addition, Cut, new_sense_id
@@ -101,6 +100,8 @@ def _start(known: Occurrences, glosses: Array, examples: Array) -> Array:
 
 def _with_neighbours(embeddings: Array) -> Array:
     """A line is drawn towards those like it, since a gloss fits their mean far better than any one."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     count = min(_NEIGHBOURHOODS, len(embeddings) // 4)
     if count < 2:
         return embeddings

@@ -1,7 +1,6 @@
 """Chooses the lines whose labels would teach most."""
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
 
 from parvec.models.arrays import Array
 
@@ -13,6 +12,8 @@ def most_telling(embeddings: Array, is_labelled: Array, doubts: Array, count: in
 
     Once there are labels, the groups are those with most doubt, and not with most lines.
     """
+    if is_labelled.all():
+        return []
     has_labels = is_labelled.any()
     groups = _unlabelled_groups(embeddings, is_labelled, _CHOICE * count if has_labels else count)
     worths = doubts if has_labels else np.ones(len(doubts))
@@ -25,6 +26,8 @@ def most_telling(embeddings: Array, is_labelled: Array, doubts: Array, count: in
 
 def _unlabelled_groups(embeddings: Array, is_labelled: Array, count: int) -> list[list[int]]:
     """Ward's tree is cut ever lower, until so many groups have no labelled line."""
+    from scipy.cluster.hierarchy import linkage
+
     size = len(embeddings)
     halves = linkage(embeddings, "ward")[:, :2].astype(int).tolist() if size > 1 else []
     members, has_label = [[line] for line in range(size)], is_labelled.tolist()

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from parvec.models.arrays import Array
 
@@ -25,6 +24,8 @@ def estimate(is_of: Array, weights: Array, documents: Array) -> Shares:
     The interval is Wilson's. The lines of one document are not independent, so they count as the
     number of independent lines whose share would vary as much (Korn and Graubard 1998).
     """
+    from scipy.special import stdtrit
+
     places = np.unique(documents, return_inverse=True)[1]
     parts = np.zeros((places.max() + 1, is_of.shape[1]))
     np.add.at(parts, places, is_of * weights[:, None])

@@ -174,6 +174,7 @@ def test_review_covers_the_kinds_of_line_and_moves_on(db, kinds, label):
     first = db.query("REVIEW coach TOP 12")
     assert first.columns[:6] == ["context_id", "name", "confidence", "before", "target", "after"]
     assert all(set(first["context_id"]) & set(lines) for lines in kinds.values())
+    assert db.query("REVIEW coach WHERE year > 3000").is_empty()
     label(first["context_id"], "seen")
     second = db.query("REVIEW coach TOP 1000 WHERE year < 1900")
     early = db.query("CONTEXTS coach WHERE year < 1900")["context_id"]
