@@ -32,7 +32,8 @@ def test_senses_have_definitions_examples_and_degrees_of_nearness(wordnet):
     assert definition(river, wordnet).text.startswith("bank: sloping land")
     assert "they pulled the canoe up on the bank" in [s.text for s in examples(river, wordnet)]
     slope = wordnet.by_key["bank%1:17:00::"]
-    assert wordnet.nearness(river, slope) > wordnet.nearness(lender, building) == 0
+    assert wordnet.nearness(lender, building) > wordnet.nearness(river, slope) > 0
+    assert wordnet.nearness(river, lender) == 0
 
 
 def test_held_out_lemmas_teach_nothing():

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import polars as pl
 
@@ -139,10 +140,23 @@ def save(operations: Operations, drafts: Sequence[Draft]) -> int:
         [entry for draft in drafts for entry in draft.found],
         [entry for draft in drafts for entry in draft.step()],
     )
-    for draft in drafts:
-        draft.note_effects()
-        operations.inventories.of(draft.lemma)
+    with already_saved(number):
+        for draft in drafts:
+            draft.note_effects()
+            operations.inventories.of(draft.lemma)
     return number
+
+
+@contextmanager
+def already_saved(step: int) -> Iterator[None]:
+    """An error in the block must not read as if the person's step were lost."""
+    try:
+        yield
+    except ParvecError as error:
+        raise ParvecError(
+            f"the labels are changed by step {step}, but its senses are not stored: {error.reason}",
+            "once this is mended, SENSES stores them",
+        ) from error
 
 
 def summary(entries: Iterable[object], step: int | None) -> pl.DataFrame:

@@ -228,7 +228,7 @@ def test_labels_are_saved_whole_or_it_is_an_error(name, tmp_path, monkeypatch):
                 command(db)
                 possible = [after]
             except ParvecError as error:
-                possible = [before if "cannot save" in error.reason else after]
+                possible = [after if "labels are changed" in error.reason else before]
             except Killed:
                 possible = [before, after]
             faults.fail_at = None

@@ -1,6 +1,6 @@
 """UNDO and REDO."""
 
-from parvec.engine.drafts import summary
+from parvec.engine.drafts import already_saved, summary
 from parvec.engine.ledger import labelled_lines
 from parvec.engine.resolver import Resolver
 from parvec.progress import log, some_of
@@ -36,8 +36,9 @@ def _headwords(step: Step) -> list[str]:
 
 def _followed(number: int, step: Step, ranker: Ranker, resolver: Resolver) -> Plan:
     operations = resolver.operations
-    for name in operations.inventories.unrecorded(set(_headwords(step))):
-        if (lemma := operations.headwords.named(name)).targets:
-            operations.inventories.of(lemma)
+    with already_saved(number):
+        for name in operations.inventories.unrecorded(set(_headwords(step))):
+            if (lemma := operations.headwords.named(name)).targets:
+                operations.inventories.of(lemma)
     operations.inventories.list_unplaced()
     return Plan.of(summary(step.entries, number), ranker)
