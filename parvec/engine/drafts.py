@@ -152,9 +152,9 @@ def already_saved(step: int) -> Iterator[None]:
     """An error in the block must not read as if the person's step were lost."""
     try:
         yield
-    except ParvecError as error:
+    except (OSError, ParvecError) as error:
         raise ParvecError(
-            f"the labels are changed by step {step}, but its senses are not stored: {error.reason}",
+            f"the labels are changed by step {step}, but its senses are not stored: {error}",
             "once this is mended, SENSES stores them",
         ) from error
 
