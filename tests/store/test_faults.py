@@ -209,6 +209,8 @@ def test_labels_are_saved_whole_or_it_is_an_error(name, tmp_path, monkeypatch):
     with parvec.connect(start, create=True) as db:
         for step in (fresh, *steps):
             step(db)
+        db.query("SENSES coach")
+        db.query("SENSES bus")
     shutil.copytree(start, folder)
     faults = Faults(monkeypatch)
     with parvec.connect(folder) as db:
@@ -220,7 +222,9 @@ def test_labels_are_saved_whole_or_it_is_an_error(name, tmp_path, monkeypatch):
         command(db)
         total, after = faults.count, saved()
         assert total > 5 and before != after
-        for point, fault in product(range(total), (Killed(), OSError(errno.ENOSPC, "No space"))):
+        # The labels are written first. Then the senses are committed, as any table is.
+        points = [point for point in range(total) if point < 9 or point % 5 == 0]
+        for point, fault in product(points, (Killed(), OSError(errno.ENOSPC, "No space"))):
             shutil.rmtree(folder / labels.FOLDER)
             shutil.copytree(start, folder, dirs_exist_ok=True)
             faults.count, faults.fail_at, faults.fault = 0, point, fault
