@@ -1,19 +1,18 @@
-"""Fits a headword's inventory once, assigns lines to it, and keeps both in the store."""
+"""Fits a headword's inventory once, assigns lines to it, and knows when the stored ones are outdated."""
 
 import hashlib
 import json
 import unicodedata
-import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from parvec.engine.encodings import Encodings
 from parvec.engine.headwords import Headwords
+from parvec.engine.inventory_files import PARTS, TABLES, InventoryFiles, part_of, typed
+from parvec.engine.inventory_rows import assignment_rows, sense_rows
 from parvec.engine.ledger import Ledger
 from parvec.engine.populations import Populations
 from parvec.errors import ParvecError
@@ -29,18 +28,14 @@ from parvec.schema.steps import (
     lines_of,
     moved,
 )
-from parvec.schema.tables import SCHEMAS, TEXT_TABLES
+from parvec.schema.tables import TEXT_TABLES
 from parvec.senses.classifier import Classifier
 from parvec.senses.cutting import additions, new_cut
 from parvec.senses.history import History
 from parvec.senses.occurrences import Occurrences
 from parvec.senses.placing import placed_additions, placed_cut
 from parvec.store.database import Database
-from parvec.store.files import read_frame, write_table
-from parvec.store.manifest import File
 
-_FILES = 32  # of each table. A headword's rows are in one, which is written again when they change.
-_TABLES = ("inventory", "assignments")
 _UNPLACED = "unplaced "  # starts the basis of a dictionary's senses, until they are looked for
 _LINES_A_COMMIT = 50_000
 
@@ -89,7 +84,7 @@ class Inventories:
     ) -> None:
         self._database, self._ledger = database, ledger
         self._encodings, self._populations = encodings, populations
-        self._headwords = headwords
+        self._headwords, self._files = headwords, InventoryFiles(database)
 
     def of(
         self, lemma: Headword, k: int = 0, lines: Collection[int] = (), may_grow: bool = True
@@ -102,7 +97,7 @@ class Inventories:
 
     def of_every_line(self, lemmas: Sequence[Headword], progress: Progress) -> None:
         """Many headwords share a commit. The senses are those that a sample gives."""
-        due = sorted(lemmas, key=lambda lemma: _part(lemma.name))
+        due = sorted(lemmas, key=lambda lemma: part_of(lemma.name))
         while due:
             new, done, size = [], 0, 0
             for lemma in due:
@@ -111,7 +106,7 @@ class Inventories:
                 new += [found] * is_new
                 done, size = done + 1, size + len(lines)
                 progress.advance()
-                if size > _LINES_A_COMMIT or done == _FILES:
+                if size > _LINES_A_COMMIT or done == PARTS:
                     break
             if not new or self._save(new):
                 del due[:done]
@@ -123,7 +118,7 @@ class Inventories:
     ) -> tuple[Inventory, bool]:
         """And whether it has yet to be saved."""
         recorded = self._ledger.history(lemma.name)
-        senses, assigned = (self._stored(table, lemma.name, k) for table in _TABLES)
+        senses, assigned = (self._files.stored(table, lemma.name, k) for table in TABLES)
         unrecorded = _still_unrecorded(senses, recorded, k)
         is_whole = set(assigned["context_id"]).issuperset(lines)
         if is_whole and len(senses) and senses["basis"][0] == self._basis(recorded):
@@ -149,7 +144,7 @@ class Inventories:
 
     def unrecorded(self, headwords: Collection[str]) -> dict[str, list[Entry]]:
         """The senses that parvec has found, for those of the headwords that are stored."""
-        rows = self._rows_in("inventory", self._database.files("inventory"))
+        rows = self._files.rows_in("inventory", self._database.files("inventory"))
         first = rows.filter(pl.col("unrecorded").is_not_null(), k=0).partition_by("headword")
         return {
             name: _still_unrecorded(senses, self._ledger.history(name), 0)
@@ -164,7 +159,7 @@ class Inventories:
         """
         while True:
             old = self._database.files("inventory")
-            rows = self._rows_in("inventory", old)
+            rows = self._files.rows_in("inventory", old)
             is_unplaced = pl.col("basis").str.starts_with(_UNPLACED)
             placed = set(rows.filter(~is_unplaced, k=0)["headword"])
             histories = (self._ledger.history(h) for h in self._ledger.headwords if h not in placed)
@@ -185,7 +180,7 @@ class Inventories:
                 rows.schema,
             )
             rows = pl.concat([rows.filter(~is_unplaced), listed])
-            if self._database.save(self._written("inventory", rows), replacing=old):
+            if self._database.save(self._files.written("inventory", rows), replacing=old):
                 return
 
     def outdated(self) -> list[tuple[str, int]]:
@@ -233,19 +228,19 @@ class Inventories:
             unrecorded = [*unrecorded, *rare]
             history = recorded.then(*unrecorded)
             classifier = self._classifier(history, seen)
-        assigned = _assignments(history, classifier, seen, population)
+        assigned = assignment_rows(history, classifier, seen, population)
         found = {
             "after": _digest(_foundations(recorded, k)),
             "entries": map(entry_to_json, unrecorded),
         }
-        senses = _senses(history, classifier, assigned, population).with_columns(
+        senses = sense_rows(history, classifier, assigned, population).with_columns(
             steps=pl.lit(_digest(recorded.events)),
             basis=pl.lit(self._basis(recorded)),
             unrecorded=pl.when(pl.col("sense") == 1).then(pl.lit(json.dumps(found, default=list))),
         )
         senses, assigned = (
-            _typed(table, rows.with_columns(headword=pl.lit(lemma.name), k=k))
-            for table, rows in zip(_TABLES, (senses, assigned), strict=True)
+            typed(table, rows.with_columns(headword=pl.lit(lemma.name), k=k))
+            for table, rows in zip(TABLES, (senses, assigned), strict=True)
         )
         return Inventory(lemma, k, history, unrecorded, senses, assigned)
 
@@ -260,52 +255,11 @@ class Inventories:
         text = [file.name for file in self._database.manifest.of(*TEXT_TABLES)]
         return _digest([recorded.events, text, self._encodings.identity])
 
-    def _files(self, table: str, headword: str) -> list[File]:
-        return [file for file in self._database.files(table) if file.part == _part(headword)]
-
-    def _rows_in(self, table: str, files: list[File]) -> pl.DataFrame:
-        empty = pl.DataFrame(SCHEMAS[table].empty_table())
-        return pl.concat([empty, *(_read(self._database.path(file)) for file in files)])
-
-    def _stored(self, table: str, headword: str, k: int) -> pl.DataFrame:
-        return self._rows_in(table, self._files(table, headword)).filter(headword=headword, k=k)
-
     def _save(self, inventories: Sequence[Inventory]) -> bool:
         """They are all of one `k`."""
         headwords = [inventory.lemma.name for inventory in inventories]
-        is_other = ~pl.col("headword").is_in(headwords) | (pl.col("k") != inventories[0].k)
         own = [each.senses for each in inventories], [each.lines for each in inventories]
-        parts, old, new = set(map(_part, headwords)), [], []
-        for table, rows in zip(_TABLES, own, strict=True):
-            old += (files := [file for file in self._database.files(table) if file.part in parts])
-            kept = self._rows_in(table, files).filter(is_other)
-            new += self._written(table, pl.concat([kept, *rows]))
-        return self._database.save(new, replacing=old)
-
-    def _written(self, table: str, rows: pl.DataFrame) -> list[File]:
-        if rows.is_empty():
-            return []
-        parts = {headword: _part(headword) for headword in rows["headword"].unique()}
-        rows = rows.sort("headword", "k", maintain_order=True)
-        return [
-            write_table(self._database.scratch, table, [own.to_arrow()], part)
-            for (part,), own in rows.group_by(part=pl.col("headword").replace_strict(parts))
-        ]
-
-
-@lru_cache(maxsize=4)
-def _read(path: Path) -> pl.DataFrame:
-    """A store's files are named after their content, and never change."""
-    return read_frame(path)
-
-
-def _part(headword: str) -> str:
-    return str(zlib.crc32(headword.encode()) % _FILES)
-
-
-def _typed(table: str, rows: pl.DataFrame) -> pl.DataFrame:
-    schema = SCHEMAS[table]
-    return pl.DataFrame(rows.select(schema.names).to_arrow().cast(schema))
+        return self._files.replace(headwords, inventories[0].k, own)
 
 
 def _digest(facts: Any) -> str:
@@ -330,78 +284,3 @@ def _still_unrecorded(senses: pl.DataFrame, recorded: History, k: int) -> list[E
     if found["after"] != _digest(_foundations(recorded, k)):
         return []
     return [e for e in map(entry_from_json, found["entries"]) if isinstance(e, Cut | Addition)]
-
-
-def _assignments(
-    history: History, classifier: Classifier, seen: Occurrences, population: pl.DataFrame
-) -> pl.DataFrame:
-    """A row for each line that has an embedding or a label."""
-    found = classifier.assign(seen)
-    embedded = pl.DataFrame(
-        {
-            "context_id": seen.ids,
-            "sense_id": found.senses.tolist(),
-            "typicality": found.typicalities,
-            "fits": found.fits,
-            "confidence": found.confidences,
-        }
-    )
-    labelled = pl.DataFrame(
-        [(line, label.sense_id) for line, label in history.labels.items()],
-        {"context_id": pl.Int64, "sense_id": pl.String},
-        orient="row",
-    )
-    others = labelled.join(embedded, "context_id", "anti").with_columns(fits=True, confidence=1.0)
-    named = {sense.id for sense in history.senses if sense.name}
-    as_found = [
-        n for n, s in zip(seen.ids, found.senses, strict=True) if history.examples.get(n) == s
-    ]
-    origin = (
-        pl.when(pl.col("context_id").is_in(list(history.labels)))
-        .then(pl.lit("person"))
-        .when(pl.col("context_id").is_in(as_found), pl.col("sense_id").is_in(list(named)))
-        .then(pl.lit("cluster"))
-        .otherwise(pl.lit("guess"))
-    )
-    return (
-        pl.concat([embedded, others], how="diagonal")
-        .join(population.select("context_id", "target"), "context_id")
-        .with_columns(origin=origin)
-        .sort("context_id")
-    )
-
-
-def _senses(
-    history: History, classifier: Classifier, assigned: pl.DataFrame, population: pl.DataFrame
-) -> pl.DataFrame:
-    senses = pl.DataFrame(
-        [
-            (s.id, s.pos or tag, s.name, s.gloss, s.excluded)
-            for s, tag in zip(history.senses, classifier.tags, strict=True)
-        ],
-        dict.fromkeys(("sense_id", "pos", "name", "gloss"), pl.String) | {"excluded": pl.Boolean},
-        orient="row",
-    ).with_row_index("sense", 1)
-    counted = counted_lines(population.join(assigned, "context_id"), history)
-    weights = counted.group_by("sense_id").agg(
-        share=pl.col("weight").sum() / counted["weight"].sum()
-    )
-    return (
-        senses.join(weights, "sense_id", "left")
-        .join(assigned.group_by("sense_id").len("lines"), "sense_id", "left")
-        .with_columns(pl.col("share", "lines").fill_null(0))
-        .sort("sense")
-    )
-
-
-def counted_lines(lines: pl.DataFrame, history: History) -> pl.DataFrame:
-    """Of a population's lines with their senses: the sample, and the lines that bear out a sense.
-
-    People choose which lines to label, so those outside the sample have no weight in a share. Only
-    where a bucket's sample has no line of a sense do they stand for themselves.
-    """
-    lines = lines.filter((pl.col("weight") > 0) | pl.col("context_id").is_in(history.witnesses()))
-    is_unsampled = pl.col("weight").sum().over("bucket", "sense_id") == 0
-    return lines.with_columns(
-        is_drawn=pl.col("weight") > 0, weight=pl.when(is_unsampled).then(1.0).otherwise("weight")
-    )

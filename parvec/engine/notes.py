@@ -14,10 +14,15 @@ def note_basis(database: Database, cache: SessionCache, basis: Basis) -> None:
     if not log.wants_notes():
         return
     used, stored, occurring = _counts(database, cache, basis)
+    why = " (the others lack their own word: see `reliable`)" if stored == occurring else ""
+    note_size(used, occurring, why)
+
+
+def note_size(used: int, occurring: int | None, why: str = "") -> None:
+    """`why` follows the note that some lines are not used."""
     if not occurring:
         log.info("no line matches")
     elif used < occurring:
-        why = " (the others lack their own word: see `reliable`)" if stored == occurring else ""
         log.info("rests on %s of %s%s", f"{used:,}", counted(occurring, "context"), why)
     elif used < FEW_CONTEXTS:
         log.info("rests on only %s", counted(used, "context"))

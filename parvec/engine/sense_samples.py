@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from parvec.engine import notes
 from parvec.engine.descriptions import Descriptions
 from parvec.engine.headwords import Headwords
-from parvec.engine.inventories import Inventories, Inventory, counted_lines
+from parvec.engine.inventories import Inventories, Inventory
+from parvec.engine.inventory_rows import counted_lines
 from parvec.engine.populations import Populations
-from parvec.progress import counted, log
+from parvec.progress import log
 from parvec.query.question import Headword
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.user_sql import Expression
-from parvec.schema.lines import FEW_CONTEXTS
 from parvec.senses.shares import estimate
 from parvec.store.database import Database
 
@@ -41,13 +42,7 @@ class SenseSample:
         return replace(self, lines=self.lines.filter(sense_id=self.inventory.find(sense)))
 
     def note_size(self) -> None:
-        used, occurring = len(self.drawn), len(self.population)
-        if not occurring:
-            log.info("no line matches")
-        elif used < occurring:
-            log.info("rests on %s of %s", f"{used:,}", counted(occurring, "context"))
-        elif used < FEW_CONTEXTS:
-            log.info("rests on only %s", counted(used, "context"))
+        notes.note_size(len(self.drawn), len(self.population))
 
     def accuracy(self) -> float | None:
         """How many of the guesses are likely to be right. Those without a name are not yet."""
