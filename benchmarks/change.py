@@ -22,16 +22,9 @@ def random_splits(bench):
                     half = random.Random(seed).sample(group, len(group) // 2)
                     asked = "CHANGE $word BY list_contains($half, author) WHERE list_contains($all, author)"
                     for word in words:
-                        rows = db.query(_with_lists(asked, half=half, all=group), {"word": word})
+                        rows = db.query(asked, {"word": word, "half": half, "all": group})
                         verdicts += rows["changed"].head(1).to_list()
                 yield (
                     f"{len(group)} authors, {kind}: {verdicts.count(True)} changed, "
                     f"{verdicts.count(False)} not, {verdicts.count(None)} too thin to tell"
                 )
-
-
-def _with_lists(statement, **lists):
-    for name, texts in lists.items():
-        quoted = ", ".join("'" + text.replace("'", "''") + "'" for text in texts)
-        statement = statement.replace(f"${name}", f"[{quoted}]")
-    return statement

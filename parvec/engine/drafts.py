@@ -30,8 +30,9 @@ class Draft:
         """With `k`, the changes are to the cut into so many senses, which becomes the inventory."""
         operations.database.access.require_writable()
         self._operations, self.lemma, self._k = operations, lemma, k
-        self.found = operations.inventories.of(lemma).unrecorded
-        self.inventory = operations.inventories.of(lemma, k)
+        usual = operations.inventories.of(lemma)
+        self.found = usual.unrecorded
+        self.inventory = operations.inventories.of(lemma, k) if k else usual
         self.entries: list[Entry] = []
 
     @property

@@ -15,6 +15,7 @@ from parvec.models.encoder import model
 from parvec.models.encoder.model import Encoder, adapter_of, load_encoder
 from parvec.models.masked.adapter import DIMENSIONS, TAGS
 from parvec.progress import Progress, counted, log
+from parvec.query.question import Context
 from parvec.schema.scripts import TEXT
 from parvec.senses.history import History
 from parvec.senses.occurrences import Occurrences, unit
@@ -42,6 +43,7 @@ class Encodings:
     def __init__(self, database: Database, device: str | None) -> None:
         self._database, self._device = database, device
         self._of_texts: dict[tuple[str, Place], Array] = {}
+        self._loaded: tuple[object, Encoder] | None = None
 
     @property
     def identity(self) -> str:
@@ -99,6 +101,12 @@ class Encodings:
             found["pos"].to_numpy(),
             np.array([text[start:end] for text, start, end in places], object),
         )
+
+    def of_use(self, use: Context) -> Occurrences:
+        """Of a typed sentence, or of a stored line."""
+        if use.id is None:
+            return self.of_new([Place(*use.slot[:3])])
+        return self.of([str(use.word)], [use.id])
 
     def _compute(self, due: pl.DataFrame) -> None:
         """It stops early if another writer commits."""
@@ -166,7 +174,12 @@ class Encodings:
             progress.advance(len(tags))
 
     def _encoder(self) -> Encoder:
-        return load_encoder(self._database.manifest, self._device)
+        """Choosing its engine reads the whole tokeniser, so that is done once for a model."""
+        manifest = self._database.manifest
+        choice = manifest.text.language, manifest.model
+        if self._loaded is None or self._loaded[0] != choice:
+            self._loaded = choice, load_encoder(manifest, self._device)
+        return self._loaded[1]
 
 
 def _encode(manifest: Manifest, device: str | None, places: list[Place]) -> model.Encodings:

@@ -26,6 +26,7 @@ class Ledger:
         self._stamp: object = None
         self._removed = database.manifest.removed
         self.moves: dict[int, int] = {}  # the ids that lines have now, by those in the file
+        self.headwords: list[str] = []  # those that have steps, with the latest first
         self._steps: list[Step] = []
         self._events: dict[str, list[Event]] = {}
         self._histories: dict[str, History] = {}
@@ -41,6 +42,8 @@ class Ledger:
         if (steps := self._followed(written)) != self._steps:
             self._database.rows("SET VARIABLE _label_steps = ?", [labels.to_json(written)])
             self._steps, self._events, self._histories = steps, _by_headword(steps), {}
+            latest = (entry.headword for step in reversed(steps) for entry in step.entries)
+            self.headwords = list(dict.fromkeys(latest))
         self._stamp = stamp
 
     def _followed(self, steps: list[Step]) -> list[Step]:
@@ -49,12 +52,6 @@ class Ledger:
     def ever(self, headword: str) -> list[tuple[Step, Entry | EntryOfFormat2]]:
         """Every entry about a headword with its step, undone or not."""
         return [(step, e) for step in self._steps for e in step.entries if e.headword == headword]
-
-    @property
-    def headwords(self) -> list[str]:
-        """Those that have steps, with the latest first."""
-        latest = (entry.headword for step in reversed(self._steps) for entry in step.entries)
-        return list(dict.fromkeys(latest))
 
     def history(self, headword: str) -> History:
         if headword not in self._histories:

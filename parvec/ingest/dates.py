@@ -10,7 +10,7 @@ from typing import Any
 from parvec.errors import ParvecError
 from parvec.ingest.fields import Shape, shape_of
 from parvec.progress import log
-from parvec.text.dates import Order, Written, numbered_day, read_date
+from parvec.text.dates import Order, Written, in_any_order, numbered_day, read_date
 
 Record = dict[str, Any]
 Records = Callable[[], Iterable[tuple[str, Record]]]  # with their sources, each time it is called
@@ -94,7 +94,7 @@ class Dates:
             is_open = isinstance(value, str) and not _is_settled(value)
             return read_date(value, self._language) if is_open else None
         day = date(int(number), 1, 1) if number in _YEARS else numbered_day(number)
-        return Written(dict.fromkeys(Order, day), number not in _YEARS) if day else None
+        return in_any_order(day, number not in _YEARS)
 
     def _day(self, key: str, source: str, value: Any, written: Written) -> date:
         days = set(written.readings.values())

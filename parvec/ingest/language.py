@@ -11,6 +11,7 @@ from parvec.errors import ParvecError
 from parvec.ingest.spool import Spool
 from parvec.progress import Progress, log, some_of
 from parvec.text.languages import (
+    LIKELY,
     USUAL_LANGUAGE,
     can_be_identified,
     identify,
@@ -22,7 +23,7 @@ _SAMPLE = 300  # characters
 _SAMPLES = 300  # in all, shared out by the files' lengths
 _SAMPLES_A_FILE = 3  # at least, so that one quotation does not speak for a file
 _MOST_FILES = 1_000
-_LIKELY, _SURE = 0.4, 0.8  # probabilities: enough to name the main language, and a further one
+_SURE = 0.8  # the probability that is enough to name a further language
 # Within files of another language, less than either of these is taken for quotations.
 _QUOTED_SHARE, _QUOTED_CHARACTERS = 0.05, 1_000
 # One store would give wrong answers about this much text in other languages.
@@ -51,7 +52,7 @@ class _Portion(NamedTuple):
 def find_language(spool: Spool) -> str:
     """The language for a new store. Too much text in others is an error."""
     samples = _samples(spool)
-    if not (likely := [sample for sample in samples if sample.probability >= _LIKELY]):
+    if not (likely := [sample for sample in samples if sample.probability >= LIKELY]):
         if samples:
             log.info(
                 "the text does not show its language, so it is read as %s; --language names another",
@@ -74,7 +75,7 @@ def check_language(spool: Spool, language: str, is_given: bool) -> None:
     """Names text that is not in the store's language. Only a user's word lets much of it in."""
     if not can_be_identified(language):
         return
-    likely = [sample for sample in _samples(spool) if sample.probability >= _LIKELY]
+    likely = [sample for sample in _samples(spool) if sample.probability >= LIKELY]
     _, *others = _portions(likely, language)
     if _is_too_much(others) and not is_given:
         raise ParvecError(

@@ -61,18 +61,16 @@ def contexts(statement: Statement, ranker: Ranker, lookup: Lookup) -> Plan:
     if statement.near:
         near = collocates.near_lines(rows.copy(), statement, ranker, lookup)
         rows = fill("SELECT * FROM :rows JOIN :near USING (context_id)", rows=rows, near=near)
-    of_senses, keys = (
-        _of_senses(concordance.named(statement), lookup),
-        [k.name for k in statement.sort],
-    )
-    due = (
-        picked.copy()
-    )  # the lines that are shown, unless they are sorted by what the encoder gives
-    if by_text and not (_of_senses(keys, lookup) or _has_pos(keys)):
-        first = concordance.page(concordance.in_order(rows.copy(), statement), statement)
-        due = with_steps(first, _picked=once(due))
-    if _has_pos(concordance.named(statement)):
-        lookup.tag(headword, due.copy())
+    named = concordance.named(statement)
+    of_senses = _of_senses(named, lookup)
+    if of_senses or _has_pos(named):
+        # The lines that are shown, unless they are sorted by what the encoder gives.
+        due, keys = picked.copy(), [key.name for key in statement.sort]
+        if by_text and not (_of_senses(keys, lookup) or _has_pos(keys)):
+            first = concordance.page(concordance.in_order(rows.copy(), statement), statement)
+            due = with_steps(first, _picked=once(due))
+        if _has_pos(named):
+            lookup.tag(headword, due.copy())
     if of_senses:
         senses = fill("SELECT context_id FROM :all", all=lookup.senses_of(headword, ranker, due))
         rows = fill(

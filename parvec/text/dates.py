@@ -69,11 +69,11 @@ def _day(text: str, language: str) -> Written | None:
         day = _valid(int(found["year"]), int(found["month"]), int(found["day"] or 1))
         # 1998.5 is a number.
         is_number = not found["day"] and "." in text
-        return None if is_number else _in_any_order(day, bool(found["day"]))
+        return None if is_number else in_any_order(day, bool(found["day"]))
     if found := _YEAR_LAST.fullmatch(text):
         year, second = int(found["year"]), int(found["second"])
         if not found["first"]:
-            return None if "." in text else _in_any_order(_valid(year, second, 1), False)
+            return None if "." in text else in_any_order(_valid(year, second, 1), False)
         first = int(found["first"])
         days = _valid(year, second, first), _valid(year, first, second)
         readings = {order: day for order, day in zip(Order, days, strict=True) if day}
@@ -81,11 +81,11 @@ def _day(text: str, language: str) -> Written | None:
     if _IN_WORDS.match(text):
         parsed = _parser(language).get_date_data(text)
         day = parsed.date_obj and parsed.date_obj.date()
-        return _in_any_order(day, parsed.period == "day")
+        return in_any_order(day, parsed.period == "day")
     return None
 
 
-def _in_any_order(day: date | None, is_whole: bool) -> Written | None:
+def in_any_order(day: date | None, is_whole: bool) -> Written | None:
     return Written(dict.fromkeys(Order, day), is_whole) if day else None
 
 

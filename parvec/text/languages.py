@@ -5,16 +5,13 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
-from iso639 import Lang
-from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
-
 from parvec.errors import UsageError
 
 USUAL_LANGUAGE = "en"  # of a text that is too short to tell
 _NO_LANGUAGE = "zxx"  # numbers, markup and the like
 _FOR_LOCAL_USE = "q[a-t][a-z]"
 _ENOUGH = 600  # characters
-_LIKELY = 0.4
+LIKELY = 0.4
 # A few sentences do not tell these from the language that they are listed with.
 _RELATIVES = dict.fromkeys(("bs", "sr", "cnr", "hbs"), "hr") | {
     "nb": "no",
@@ -33,6 +30,9 @@ class Guess(NamedTuple):
 
 def language_code(given: str) -> str:
     """The shortest ISO 639 code for "de", "deu", "ger", "de-AT" or "German"."""
+    from iso639 import Lang
+    from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
     first = re.split("[-_]", given.strip())[0].lower()
     if re.fullmatch(_FOR_LOCAL_USE, first):
         return first
@@ -51,6 +51,9 @@ def language_code(given: str) -> str:
 
 def language_name(code: str) -> str:
     """As in "German (de)"."""
+    from iso639 import Lang
+    from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
     try:
         return f"{Lang(code).name.partition(' (')[0]} ({code})"
     except (InvalidLanguageValue, DeprecatedLanguageValue):
@@ -79,7 +82,7 @@ def language_of(text: str) -> str:
     """For a reader that must split sentences before the corpus's language is known."""
     middle = max(len(text) - _ENOUGH, 0) // 2
     language, probability = identify(text[middle : middle + _ENOUGH])
-    return language if probability >= _LIKELY else USUAL_LANGUAGE
+    return language if probability >= LIKELY else USUAL_LANGUAGE
 
 
 @cache

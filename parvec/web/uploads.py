@@ -27,6 +27,11 @@ def reworded(message: str, site: Site, fields: dict[str, str]) -> str:
     return in_form_terms(message, fields)
 
 
+def reworded_error(error: ParvecError, site: Site, fields: dict[str, str]) -> ParvecError:
+    reason = reworded(error.reason, site, fields) or error.reason
+    return ParvecError(reason, reworded(error.hint or "", site, fields))
+
+
 def saved(visit: Visit, field: str) -> dict[str, Path]:
     """Each upload's name, and the file that holds it. With none, those of the last try."""
     site = visit.site
@@ -50,6 +55,11 @@ def saved(visit: Visit, field: str) -> dict[str, Path]:
 def discard(site: Site, field: str) -> None:
     for path in site.uploads.pop(field, {}).values():
         path.unlink()
+
+
+def discard_all(site: Site) -> None:
+    for field in list(site.uploads):
+        discard(site, field)
 
 
 @contextmanager

@@ -16,7 +16,6 @@ from parvec.query.syntax import Statement
 from parvec.query.user_sql import Expression
 from parvec.query.words import DEFAULT_TOP, only_target, pose
 from parvec.senses.classifier import chance_of_no_sense
-from parvec.text.slots import Place
 
 _FEW_DOCUMENTS = 2
 _COLUMNS = (
@@ -119,10 +118,7 @@ def _of_one_use(
     context: Context, rows: pl.DataFrame, sample: SenseSample, resolver: Resolver
 ) -> pl.DataFrame:
     operations = resolver.operations
-    if context.id is None:
-        use = operations.encodings.of_new([Place(*context.slot[:3])])
-    else:
-        use = operations.encodings.of([str(context.word)], [context.id])
+    use = operations.encodings.of_use(context)
     found = operations.inventories.classifier(sample.inventory).assign(use)
     chances = sample.inventory.senses.select("sense_id", chance=found.chances[0])
     rows = rows.join(chances, "sense_id").with_columns(before="share", share="chance")

@@ -5,12 +5,10 @@ from dataclasses import replace
 from parvec.engine.resolver import Resolver
 from parvec.query import similarity as similarity_sql
 from parvec.query.plan import Plan
-from parvec.query.question import Context
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import fill
 from parvec.query.syntax import Statement
-from parvec.senses.occurrences import Occurrences, chance_of_one_sense
-from parvec.text.slots import Place
+from parvec.senses.occurrences import chance_of_one_sense
 
 
 def similarity(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
@@ -19,15 +17,9 @@ def similarity(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan
     words = {resolver.word(target) for target in statement.targets}
     if not uses or len(words) > 1 or statement.using or not resolver.computes_vectors:
         return plan
-    one, other = (_encoded(use, resolver).embeddings for use in uses)
+    one, other = (resolver.operations.encodings.of_use(use).embeddings for use in uses)
     same = float(chance_of_one_sense(one, other)[0])
     query = fill(
         "SELECT *, CAST(:same AS DOUBLE) AS same FROM :scores", scores=plan.query, same=same
     )
     return replace(plan, query=query)
-
-
-def _encoded(use: Context, resolver: Resolver) -> Occurrences:
-    if use.id is None:
-        return resolver.operations.encodings.of_new([Place(*use.slot[:3])])
-    return resolver.operations.encodings.of([str(use.word)], [use.id])

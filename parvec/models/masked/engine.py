@@ -62,7 +62,6 @@ class Engine(ABC):
     pieces: Pieces
     words: dict[int, str]  # the pieces that are whole words
     outputs: Outputs
-    architecture: str  # the `model_type` of its configuration
     depth: int
     window: int  # the longest passage
     # If not, a continuation is put into its prefix, and all of that is read again.

@@ -38,11 +38,11 @@ class TorchEngine(Engine):
         )
         self.outputs = Outputs(embeddings, np.linalg.norm(embeddings, axis=1), bias)
         self._embeddings = torch.from_numpy(embeddings).to(self._device)
-        self.architecture, self.depth = config.model_type, config.num_hidden_layers
+        self.depth = config.num_hidden_layers
         settings = config.to_dict()
         self.can_continue = has_plain_positions(settings, self.pieces)
         self._first_position = (
-            Shape.of(settings).first_position if self.architecture in FAMILY else 0
+            Shape.of(settings).first_position if config.model_type in FAMILY else 0
         )
         positions = settings.get("max_position_embeddings", LONGEST + 2)
         positions -= max(2, self._first_position)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from parvec.escapes import visible
 from parvec.interchange.dictionaries.records import spelt_out
 from parvec.output.rows import Groups, Rows
+from parvec.progress import counted
 
 WHOLE = "DICTIONARY"  # the `verb` of the entries of many words
 Row = dict[str, Any]
@@ -45,9 +46,7 @@ def dictionary_of(rows: Rows) -> Dictionary:
     """Its text has no character that XML cannot hold."""
     records = (dict(zip(rows.schema.names, row, strict=True)) for row in rows.tuples())
     senses = [
-        dict.fromkeys(_OTHERS)
-        | _clean(record)
-        | {name: _clean(record.get(name) or []) for name in _LISTS}
+        dict.fromkeys(_OTHERS) | _clean(record | {name: record.get(name) or [] for name in _LISTS})
         for record in records
     ]
     entries = [Entry(word, list(own)) for word, own in groupby(senses, lambda s: s["headword"])]
@@ -80,7 +79,7 @@ def frequency_of(sense: Row) -> str:
     if not sense["share"]:
         return "not found in the corpus" if not sense["lines"] else "not found in the sample"
     interval = f"{percent(sense['low'])} to {percent(sense['high'])}"
-    return f"{percent(sense['share'])} ({interval}) of {sense['lines']:,} line{'s' * (sense['lines'] > 1)}"
+    return f"{percent(sense['share'])} ({interval}) of {counted(sense['lines'], 'line')}"
 
 
 def collocations_of(sense: Row) -> list[str]:

@@ -117,14 +117,14 @@ def _take_footnotes(pages: list[Page]) -> list[Page]:
     notes: list[Page] = []
     for page in pages:
         runs_on = bool(notes and notes[-1])
-        taken = set(_footnotes(page, small, runs_on))
         marks = {mark for line in page for mark in line.marks}
+        taken = set(_footnotes(page, small, runs_on, marks))
         notes.append([_unmarked(line, marks) for index, line in enumerate(page) if index in taken])
         page[:] = [line for index, line in enumerate(page) if index not in taken]
     return notes
 
 
-def _footnotes(page: Page, small: float, runs_on: bool) -> Iterator[int]:
+def _footnotes(page: Page, small: float, runs_on: bool, marks: set[str]) -> Iterator[int]:
     """Small print at the foot of a column, if a mark opens some of it or the last page had notes.
 
     Notes in the size of the text are known only by a raised mark that the page's text also has.
@@ -140,7 +140,6 @@ def _footnotes(page: Page, small: float, runs_on: bool) -> Iterator[int]:
             if is_marked and column and all(line.baseline > top.baseline for line in column):
                 yield from indices
         elif indices[-1] == len(page) - 1:
-            marks = {mark for line in page for mark in line.marks}
             first = next((i for i in indices if page[i].opening_mark in marks), len(page))
             yield from range(first, len(page))
 

@@ -13,7 +13,9 @@ from parvec.web.uploads import (
     MOST_FILES,
     TABLES,
     discard,
+    discard_all,
     reworded,
+    reworded_error,
     saved,
     warnings_of_block,
 )
@@ -83,14 +85,12 @@ def build(visit: Visit) -> Response:
     except Interrupted:
         raise
     except ParvecError as error:
-        reason = reworded(error.reason, site, _FIELDS) or error.reason
-        return offer(visit, ParvecError(reason, reworded(error.hint or "", site, _FIELDS)))
+        return offer(visit, reworded_error(error, site, _FIELDS))
     finally:
         site.building = None
     site.keep_build_warnings([text for note in notes if (text := reworded(note, site, _FIELDS))])
     site.notices["./"] = Notice("The store is ready.")
-    for field in list(site.uploads):
-        discard(site, field)
+    discard_all(site)
     return RedirectResponse("./", 303)
 
 

@@ -8,7 +8,15 @@ from parvec import Interrupted, ParvecError
 from parvec.progress import counted, size_text, some_of
 from parvec.web import phrasing
 from parvec.web.site import Notice
-from parvec.web.uploads import MOST_BYTES, MOST_FILES, discard, reworded, saved, warnings_of_block
+from parvec.web.uploads import (
+    MOST_BYTES,
+    MOST_FILES,
+    discard_all,
+    reworded,
+    reworded_error,
+    saved,
+    warnings_of_block,
+)
 from parvec.web.visit import Visit
 
 _ON_A_PAGE = 100
@@ -115,7 +123,7 @@ def correct(visit: Visit) -> Response:
 def add(visit: Visit) -> Response:
     def change() -> str:
         if not visit.text("again"):
-            _discard_all(visit)
+            discard_all(visit.site)
         texts, tables = saved(visit, "files"), saved(visit, "metadata")
         if not (texts or tables):
             raise ParvecError("no file is chosen", "choose texts, or a table of metadata")
@@ -143,7 +151,7 @@ def _latest_id(visit: Visit) -> int:
 
 def load_labels(visit: Visit) -> Response:
     def change() -> str:
-        _discard_all(visit)
+        discard_all(visit.site)
         if not (sheets := saved(visit, "sheet")):
             raise ParvecError("no file is chosen", "choose a table of labels")
         sheet = next(iter(sheets.values()))
@@ -167,16 +175,10 @@ def _changed(visit: Visit, doing: str, change: Callable[[], str]) -> Response:
     except Interrupted:
         raise
     except ParvecError as error:
-        reason = reworded(error.reason, site, _FIELDS) or error.reason
-        return documents(visit, ParvecError(reason, reworded(error.hint or "", site, _FIELDS)))
+        return documents(visit, reworded_error(error, site, _FIELDS))
     finally:
         site.forget_fields()
     notes = filter(None, (reworded(warning, site, _FIELDS) for warning in warnings))
     site.notices[_HERE] = Notice(text, notes=tuple(notes))
-    _discard_all(visit)
+    discard_all(visit.site)
     return RedirectResponse(phrasing.address("/documents"), 303)
-
-
-def _discard_all(visit: Visit) -> None:
-    for field in list(visit.site.uploads):
-        discard(visit.site, field)

@@ -43,7 +43,7 @@ class OnnxEngine(Engine):
             return np.asarray(np.load(converted / f"{name}.npy", mmap_mode="r"))
 
         shape = Shape.of(read_config(source))
-        self.architecture, self.depth, self._heads = shape.architecture, shape.depth, shape.heads
+        self.depth, self._heads = shape.depth, shape.heads
         self.pieces = Pieces.from_folder(source)
         self.words = dict(json.loads((converted / "words.json").read_bytes()))
         self.outputs = Outputs(array("outputs"), array("lengths"), array("bias"))
