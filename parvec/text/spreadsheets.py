@@ -128,16 +128,17 @@ def _worksheets(source: Source) -> list[tuple[str, _Grid, list[_Span]]]:
     content = checked_content(source)
     try:
         workbook = calamine.load_workbook(content)
+        open_spans = _open_document_spans(content)
         sheets = [
-            workbook.get_sheet_by_name(sheet.name)
+            workbook.get_sheet_by_name(sheet.name, load_merged_cells=open_spans is None)
             for sheet in workbook.sheets_metadata
             if sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        open_spans = _open_document_spans(content) if source.suffix == ".ods" else {}
+        spans = {s.name: _spans(s) for s in sheets} if open_spans is None else open_spans
         grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
         if source.suffix in (".xlsx", ".xlsm") and zipfile.is_zipfile(content):
             _restore_early_dates(grids, content)
-        return [(s.name, grids[s.name], open_spans.get(s.name) or _spans(s)) for s in sheets]
+        return [(name, grid, spans.get(name, [])) for name, grid in grids.items()]
     except BaseException as error:
         # Some damage makes calamine panic, with a class that cannot be imported.
         if not (isinstance(error, Exception) or type(error).__name__ == "PanicException"):
@@ -167,8 +168,8 @@ def _restore_early_dates(grids: dict[str, _Grid], content: IO[bytes]) -> None:
     plain.seek(0)
     workbook = calamine.load_workbook(plain)
     for name, grid in grids.items():
-        numbers = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        for row, serials in zip(grid, numbers, strict=True):
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        for row, serials in zip(grid, sheet.to_python(skip_empty_area=False), strict=True):
             for column, (cell, serial) in enumerate(zip(row, serials, strict=True)):
                 if (
                     isinstance(cell, time)
@@ -179,16 +180,18 @@ def _restore_early_dates(grids: dict[str, _Grid], content: IO[bytes]) -> None:
 
 
 def _spans(sheet: Any) -> list[_Span]:
-    merged = sheet.merged_cell_ranges or ()
+    merged = sheet.merged_cell_ranges
     return [_Span(column, top + 1, bottom + 1) for (top, column), (bottom, _) in merged]
 
 
-def _open_document_spans(content: IO[bytes]) -> dict[str, list[_Span]]:
-    """By sheet. calamine knows the merged cells of Excel's formats only."""
+def _open_document_spans(content: IO[bytes]) -> dict[str, list[_Span]] | None:
+    """By sheet; None for Excel's formats, whose merged cells calamine knows."""
     if not zipfile.is_zipfile(content):
-        return {}
+        return None
     with zipfile.ZipFile(content) as file:
-        xml = file.read("content.xml") if "content.xml" in file.namelist() else b""
+        if "content.xml" not in file.namelist():
+            return None
+        xml = file.read("content.xml")
     if b"number-rows-spanned" not in xml:
         return {}
 

@@ -268,7 +268,7 @@ def binary_workbook(cut=None):
         {
             "xl/_rels/workbook.bin.rels": f"<Relationships>{links}</Relationships>",
             "xl/workbook.bin": sheets + record(144) + record(157) + record(132),
-            "xl/worksheets/sheet1.bin": (record(148, bytes(16)) + cells)[:cut],
+            "xl/worksheets/sheet1.bin": (record(148, bytes(16)) + cells + record(130))[:cut],
             "xl/chartsheets/sheet1.bin": record(129) + record(130),
         }
     )
