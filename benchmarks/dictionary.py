@@ -12,6 +12,7 @@ from benchmarks.bench import PARVEC, ROBERTA, benchmark, cpu_timed, one_core, ru
 
 _SENSES = Path(__file__).with_name("coarse_senses.tsv")
 _BATCH = 32  # sentences
+_PEERS_STEP = 10  # it reads every tenth sentence, by length, and its time is scaled up
 
 
 def coarse_dictionary(data, path):
@@ -73,26 +74,22 @@ def plain_pass(sentences):
 
 @benchmark
 def vocabulary(bench):
-    """every line of the commonest content words, against one pass of transformers over their sentences"""
-    top, characters = bench.size((1_000, 3_000_000), (2, 2_000))
-    with one_core(), parvec.connect(_addresses(bench, "vocabulary", characters)) as db:
-        ours, _ = cpu_timed(db.tag_corpus, top=top)
-        sentences = db.query(
-            """SELECT text FROM sentences
-            WHERE sentence_id IN (SELECT sentence_id FROM contexts JOIN senses USING (context_id))"""
-        )["text"]
-        theirs = plain_pass(sentences)
+    """`parvec senses --top`, against one pass of transformers, and its memory at ten times the corpus"""
+    top, characters = bench.size((1_000, 300_000), (2, 300))
+    memory = []
+    with one_core():
+        for size in (characters, 10 * characters):
+            store = _addresses(bench, "vocabulary", size)
+            command = *PARVEC, "senses", "--top", str(top), "--store", store
+            ours, (_, most) = cpu_timed(run, *command)
+            memory.append(most)
+        with parvec.connect(store) as db:
+            sentences = db.query(
+                """SELECT text FROM sentences
+                WHERE sentence_id IN (SELECT sentence_id FROM contexts JOIN senses USING (context_id))
+                ORDER BY length(text), sentence_id"""
+            )["text"]
+        theirs = _PEERS_STEP * plain_pass(sentences.gather_every(_PEERS_STEP))
     yield f"{len(sentences):,} sentences: {ours:.0f} s against {theirs:.0f} s, {ours / theirs:.2f} times"
-
-
-@benchmark
-def vocabulary_memory(bench):
-    """the memory of `parvec senses`, at ten times the corpus"""
-    top, characters = bench.size((1_000, 1_000_000), (1, 500))
-    small, large = (
-        run(*PARVEC, "senses", "--top", str(top), "--store", _addresses(bench, "vocabulary", size))[
-            1
-        ]
-        for size in (characters, 10 * characters)
-    )
+    small, large = memory
     yield f"{small / 1e9:.2f} GB and {large / 1e9:.2f} GB, {large / small:.2f} times"

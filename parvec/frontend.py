@@ -143,7 +143,7 @@ def edits_of(session: Session, sense_id: str) -> Edits:
         history = engine.operations.ledger.history(sense_id.rpartition(".")[0])
     verdicts = {line: choice.is_example for line, choice in history.choices.items()}
     return Edits(
-        {sense.id for sense in history.senses if sense.excluded},
+        set(history.excluded),
         {line: verdict for line, verdict in verdicts.items() if verdict is not None},
     )
 

@@ -12,12 +12,13 @@ from parvec.senses.change import Comparison, Verdict
 from parvec.senses.occurrences import Occurrences
 
 _LEAST_RISE = 0.1  # of a sense's share, for its substitutes to be called gained or lost
-_SHARE = {"sense": pl.Int64, "name": pl.String, "words": pl.String}
-_SHARE |= {"here": pl.Float64, "elsewhere": pl.Float64, "line": pl.String, "context_id": pl.Int64}
+SHARE: dict[str, Any] = {"sense": pl.Int64, "name": pl.String, "words": pl.String}
+SHARE |= {"here": pl.Float64, "elsewhere": pl.Float64, "line": pl.String, "context_id": pl.Int64}
+LINES_OF_SHARE = dict.fromkeys(("lines_here", "lines_elsewhere"), pl.List(pl.Int64))
 VERDICT: dict[str, Any] = {"change": pl.Float64, "changed": pl.Boolean, "chance": pl.Float64}
 REASONS: dict[str, Any] = dict.fromkeys(
     ("gained", "lost", "gained_sense", "gained_line", "lost_sense", "lost_line"), pl.String
-) | {"shares": pl.List(pl.Struct(_SHARE))}
+) | {"shares": pl.List(pl.Struct(SHARE))}
 
 
 class Compared(NamedTuple):
@@ -59,14 +60,19 @@ def reasons(
         here=found.inside, elsewhere=found.outside, rise=found.rises, inside=found.rises >= 0
     )
     lines = compared.lines.join(senses, ["sense_id", "inside"], "semi")
+    ids = compared.lines.group_by("sense_id").agg(
+        lines_here=pl.col("context_id").filter("inside"),
+        lines_elsewhere=pl.col("context_id").filter(~pl.col("inside")),
+    )
     shares = (
         senses.join(operations.descriptions.examples(compared.targets, lines), "sense_id", "left")
         .join(words, "sense_id", "left")
+        .join(ids, "sense_id", "left")
         .rename({"example": "line"})
         .filter(pl.col("here") + pl.col("elsewhere") > 0)
         .sort("sense")
     )
-    told: dict[str, Any] = {"shares": shares.select(list(_SHARE)).to_dicts()}
+    told: dict[str, Any] = {"shares": shares.select(*SHARE, *LINES_OF_SHARE).to_dicts()}
     for word, sign in (("gained", 1), ("lost", -1)):
         mover = shares.sort(-sign * pl.col("rise"), "sense").row(0, named=True)
         substitutes = (mover["words"] or "").split(", ")

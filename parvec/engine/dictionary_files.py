@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import polars as pl
 
 from parvec.engine import vocabulary
-from parvec.engine.drafts import clean_name, clean_text
+from parvec.engine.drafts import already_saved, clean_name, clean_text
 from parvec.engine.engine import Engine
 from parvec.engine.ledger import Overtaken
 from parvec.errors import ParvecError
@@ -68,7 +68,8 @@ def define(
                 changes += own
         with suppress(Overtaken):
             step = operations.ledger.record(found, changes) if changes else None
-            operations.inventories.list_unplaced()
+            with already_saved(step) if step else nullcontext():
+                operations.inventories.list_unplaced()
             return step
 
 

@@ -12,7 +12,7 @@ from parvec.engine.headwords import Headwords
 from parvec.engine.inventories import Inventories, Inventory
 from parvec.engine.inventory_rows import counted_lines
 from parvec.engine.populations import Populations
-from parvec.progress import log
+from parvec.progress import counted, log
 from parvec.query.question import Headword
 from parvec.query.rankers.ranker import Ranker
 from parvec.query.user_sql import Expression
@@ -40,6 +40,15 @@ class SenseSample:
         if sense is None:
             return self
         return replace(self, lines=self.lines.filter(sense_id=self.inventory.find(sense)))
+
+    def without_excluded(self) -> "SenseSample":
+        """Shares are then of the lines that are really of the word."""
+        is_excluded = pl.col("sense_id").is_in(self.inventory.history.excluded)
+        return replace(self, lines=self.lines.filter(~is_excluded))
+
+    def note_excluded(self) -> None:
+        if groups := self.inventory.history.excluded:
+            log.info("leaves out %s marked as not a sense", counted(len(groups), "group"))
 
     def note_size(self) -> None:
         notes.note_size(len(self.drawn), len(self.population))

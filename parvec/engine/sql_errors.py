@@ -26,6 +26,9 @@ def explain(error: Exception, sql: str, typed: list[Typed]) -> ParvecError:
         "the store is damaged" in first
     ):  # from a function of ours, of which DuckDB passes on the text
         return ParvecError(first[first.index("the store is damaged") :], "run `parvec check`")
+    if first.startswith("Out of Memory"):
+        hint = "ask for less, as with WHERE, TOP or LIMIT, or close other programs"
+        return ParvecError("there is not enough memory for this", hint)
     if "disabled by configuration" in first:
         return ParvecError("files cannot be opened here", "the REPL and Python can read them")
     curly = next(filter(None, (_CURLY.search(part.text) for part in typed)), None)

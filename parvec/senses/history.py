@@ -169,6 +169,11 @@ class History:
     def has_had(self, sense_id: str) -> bool:
         return sense_id in self._senses
 
+    @property
+    def excluded(self) -> list[str]:
+        """The ids of the groups that are marked as not senses."""
+        return [sense.id for sense in self.senses if sense.excluded]
+
     def is_claimed(self, sense_id: str) -> bool:
         """Whether a person or a dictionary has said what it is."""
         sense = self._senses.get(sense_id)

@@ -96,23 +96,26 @@ class Jobs:
     def _watch_memory(self) -> None:
         """Stops the work that is using up memory, before the system stops the whole server."""
         while not self._closed.wait(_WATCH_SECONDS):
+            memory.refuse_huge_requests(bool(self.running()))
             for job in self.running():
                 if memory.used() - job.memory_before > _BLAMEABLE_BYTES and memory.is_short():
                     hint = "ask for less, as with WHERE, TOP or LIMIT, or close other programs"
                     job.failure = ParvecError("this was stopped, as memory was running out", hint)
                     job.cancel()
+        memory.refuse_huge_requests(False)
 
     def start(self, work: Callable[[Job], Response], address: str | None) -> Job:
         def run() -> Response:
             job.doing = "Working"
+            memory.refuse_huge_requests(True)
             try:
                 return work(job)
             finally:
                 job.ended = time.monotonic()
 
         job, oldest = Job(address), time.monotonic() - _KEPT_SECONDS
-        job.response = self._threads.submit(run)
         self._jobs = [*(j for j in self._jobs if j.ended is None or j.ended > oldest), job]
+        job.response = self._threads.submit(run)
         return job
 
     def at(self, address: str) -> Job | None:

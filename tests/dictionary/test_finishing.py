@@ -25,6 +25,16 @@ def test_senses_are_ordered_marked_and_left_out_until_that_is_undone(db):
     assert db.query("UNDO; UNDO; ENTRY coach").equals(before)
 
 
+def test_a_group_that_is_no_sense_makes_no_change(db):
+    asked = "CHANGE coach BY year >= 1900", "CHANGES coach BETWEEN (year < 1900) AND (year >= 1900)"
+    assert all(db.query(statement)["changed"].all() for statement in asked)
+    db.query('EDIT coach SENSE "vehicle" EXCLUDE')
+    for statement in asked:
+        rows = db.query(statement)
+        assert not rows["changed"].any()
+        assert all("vehicle" not in shares.struct["name"] for shares in rows["shares"])
+
+
 def test_examples_are_chosen_shortened_and_rejected(db):
     first = examples(db)[0]["context_id"]
     line = db.query(f"CONTEXTS coach WHERE after LIKE ' praised%' AND context_id <> {first}").row(

@@ -1,12 +1,13 @@
 """The encoder, held to transformers with the adapter's changes added to its weights."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from parvec.models.encoder.model import Encoder, adapter_of, adapter_path, load_encoder
-from parvec.models.encoder.spelling import definition_text, uninflected
+from parvec.models.encoder.spelling import definition_text, neutral_spelling, uninflected
 from parvec.models.kind import masked_model_for
 from parvec.models.masked.adapter import DIMENSIONS, LAST_LAYER
 from parvec.models.masked.loading import load
@@ -62,6 +63,17 @@ def test_an_embedding_depends_on_its_sentence_alone():
         assert (embedded([one])[0] == expected).all()
 
 
+def test_all_the_words_of_a_long_sentence_cost_little_more_than_one_reading():
+    clause = "the State shall keep its Army and Navy ready, and Congress shall pay for both"
+    text = f"Now {'; '.join(f'in {year} {clause}' for year in range(1900, 1912))}."
+    places = [Place(text, *word.span()) for word in re.finditer(r"\w+", text)][1:]
+    encoder = load_encoder(Manifest(), None)
+    cuts, pieces = encoder._cuts(places), encoder._engine.pieces
+    assert sum(map(len, {cut.pieces for cut in cuts})) < 1.35 * len(pieces.of(text))
+    for cut, (_, start, end) in zip(cuts, places, strict=True):
+        assert cut.word == pieces.of(neutral_spelling(text[start:end], pieces))
+
+
 def test_capitals_and_a_long_s_change_nothing():
     spellings = "state", "State", "STATE", "ſtate"
     found = embedded([place(f"Each [{word}] has its own laws.") for word in spellings])
@@ -94,7 +106,7 @@ def test_a_definition_lies_near_the_occurrences_of_its_sense():
 
 
 def test_the_shared_layers_run_once_for_both_models(ingested, monkeypatch):
-    db = ingested(files={"a.txt": "We took the night coach to Hull."}, lm=ROBERTA)
+    db = ingested(files={"a.txt": "We took the night coach to York."}, lm=ROBERTA)
     db.query("CONTEXTS coach SHOW sense")
     stages, run, used = load(ROBERTA, None, None, None).engine._stages, runtime._run, []
     monkeypatch.setattr(

@@ -3,6 +3,7 @@
 import csv
 import html
 import re
+import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 from xml.etree import ElementTree
@@ -232,6 +233,14 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     expect(shown.locator("q")).to_have_text([share["line"] for share in row["shares"]])
     expect(shown).to_contain_text(f"chance {row['chance']:.2g}")
     expect(shown).to_contain_text(f"{row['contexts']} lines in {row['documents']} documents")
+    counted = [share[side] for share in row["shares"] for side in ("lines_elsewhere", "lines_here")]
+    for place, lines in enumerate(filter(None, counted)):
+        follow(page, shown.locator("td.number a").nth(place))
+        assert sorted(ids_shown(page)) == lines
+        page.go_back()
+    follow(page, shown.get_by_role("link", name=f"{row['contexts']} lines"))
+    expect(page.locator(".pages").first).to_contain_text(f"{row['contexts']} lines")
+    page.go_back()
     follow(page, shown.get_by_role("link", name="Its senses in the two groups"))
     expect(page.locator(".chip")).to_have_text(["A: year <= 1899", "B: year >= 1900"])
 
@@ -395,6 +404,17 @@ def test_work_that_would_exhaust_memory_is_stopped_and_the_server_lives(site, mo
     monkeypatch.setattr(work, "_BLAMEABLE_BYTES", 5 * 10**7)
     greedy = "SELECT len(list(repeat('x', 200) || n)) FROM range(10000000) t(n)"
     assert "memory was running out" in site.client.get("/statement", params={"q": greedy}).text
+    assert parsed(site, "/statement?q=SELECT+6*7").css_first("td").text() == "42"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a process's data")
+def test_one_huge_value_is_refused_and_the_server_lives(site, monkeypatch):
+    most = memory.used()
+    monkeypatch.setattr(memory, "_allowed", lambda: most)
+    monkeypatch.setattr(work, "_BLAMEABLE_BYTES", 10**12)
+    for huge in ("len(range(400000000))", "len(repeat('x', 3000000000))"):
+        refused = site.client.get("/statement", params={"q": f"SELECT {huge}"})
+        assert refused.status_code == 400 and "not enough memory" in refused.text
     assert parsed(site, "/statement?q=SELECT+6*7").css_first("td").text() == "42"
 
 

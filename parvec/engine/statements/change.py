@@ -38,7 +38,8 @@ def change(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
     authors = operations.frame(sides.authors(statement, ranker, resolver))
     sample = operations.sense_samples.draw(headword, ranker, where, by, reference)
     sample.note_size()
-    sample = sample.only(statement.sense)
+    sample.note_excluded()
+    sample = sample.only(statement.sense).without_excluded()
     # People choose which lines to label, and a test of chance needs lines that chance has chosen.
     lines = sample.drawn.join(authors, left_on="document_id", right_on="_document")
     lines = lines.rename({"_author": "author"}).sort("context_id")

@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from parvec.engine.comparisons import REASONS, VERDICT, Compared, compare, judged, reasons
+from parvec.engine.comparisons import (
+    LINES_OF_SHARE,
+    REASONS,
+    SHARE,
+    VERDICT,
+    Compared,
+    compare,
+    judged,
+    reasons,
+)
 from parvec.engine.operations import Operations
 from parvec.engine.resolver import Resolver
 from parvec.errors import ParvecError
@@ -27,6 +36,7 @@ _USUAL_LINES = 50  # on each side
 # For each word that is to be compared in full, so many enter a round with so many lines a side.
 _ROUNDS = ((40, 4), (5, 12))
 _COLUMNS = {"word": pl.String, **VERDICT, "contexts": pl.Int64, "documents": pl.Int64, **REASONS}
+_COLUMNS["shares"] = pl.List(pl.Struct(SHARE | LINES_OF_SHARE))
 
 
 def changes(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
@@ -96,7 +106,7 @@ def _by_word(
 def _judged(lines: pl.DataFrame, tests: int, top: int, operations: Operations) -> pl.DataFrame:
     """The words that have changed come first."""
     by_word = _by_word(lines, operations) if len(lines) else {}
-    compared = [_compared(word, *own, operations) for word, own in by_word.items()]
+    compared = [c for word, own in by_word.items() if (c := _compared(word, *own, operations))]
     ranked = sorted(
         zip(compared, judged(compared, tests), strict=True),
         key=lambda pair: (not pair[1]["changed"], -pair[1]["change"]),
@@ -116,7 +126,7 @@ def _judged(lines: pl.DataFrame, tests: int, top: int, operations: Operations) -
 
 def _compared(
     word: str, lines: pl.DataFrame, encoded: Occurrences, operations: Operations
-) -> Compared:
+) -> Compared | None:
     """Senses that people have had a hand in are used. Those of other words are found in these lines."""
     lemma = operations.ledger.headwords and operations.headwords.owner(Headword(word, [word]))
     if lemma and operations.ledger.history(lemma.name).is_edited:
@@ -135,7 +145,8 @@ def _compared(
     lines = lines.with_columns(
         sense_id=pl.Series(found.senses.tolist()), typicality=found.typicalities, weight=1.0
     )
-    return compare([word], senses, lines, encoded)
+    lines = lines.filter(~pl.col("sense_id").is_in(history.excluded))
+    return compare([word], senses, lines, encoded) if lines["inside"].n_unique() == 2 else None
 
 
 def _announce(

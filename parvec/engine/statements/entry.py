@@ -1,14 +1,11 @@
 """ENTRY."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from parvec.engine.examples import EXAMPLES, candidate_lines, examples_of
 from parvec.engine.resolver import Resolver
 from parvec.engine.sense_samples import SenseSample
 from parvec.engine.statements.senses import listing, with_empty_buckets
-from parvec.progress import counted, log
 from parvec.query import entry as entry_sql
 from parvec.query import periods, user_sql
 from parvec.query.plan import Plan
@@ -45,10 +42,9 @@ def entry(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
     dated = operations.sense_samples.draw(headword, ranker, where, by)
     sample = operations.sense_samples.draw(headword, ranker, where)
     sample.note_size()
-    if excluded := sum(sense.excluded for sense in sample.inventory.history.senses):
-        log.info("leaves out %s marked as not a sense", counted(excluded, "group"))
+    sample.note_excluded()
     history = sample.inventory.history
-    sample, dated = _without_excluded(sample), _without_excluded(dated)
+    sample, dated = sample.without_excluded(), dated.without_excluded()
     count = statement.top or entry_sql.DEFAULT_EXAMPLES
     candidates = candidate_lines(sample.lines, history, count)
     company = dated.lines["context_id", "sense", "weight", "typicality", "origin"]
@@ -68,16 +64,10 @@ def entry(statement: Statement, ranker: Ranker, resolver: Resolver) -> Plan:
     )
     examples = [examples_of(sense, history, count) for sense in rows.to_dicts()]
     rows = rows.with_columns(examples=pl.Series(examples, dtype=EXAMPLES))
-    rows = rows.filter(pl.col("sense_id").is_in([s.id for s in history.senses if not s.excluded]))
+    rows = rows.filter(~pl.col("sense_id").is_in(history.excluded))
     if statement.sense is not None:
         rows = rows.filter(sense_id=sample.inventory.find(statement.sense))
     return Plan.of(rows.sort("sense").select(_COLUMNS), ranker)
-
-
-def _without_excluded(sample: SenseSample) -> SenseSample:
-    """Shares are then of the lines that are really of the word."""
-    excluded = [sense.id for sense in sample.inventory.history.senses if sense.excluded]
-    return replace(sample, lines=sample.lines.filter(~pl.col("sense_id").is_in(excluded)))
 
 
 def _courses(

@@ -40,5 +40,5 @@ def _followed(number: int, step: Step, ranker: Ranker, resolver: Resolver) -> Pl
         for name in operations.inventories.unrecorded(set(_headwords(step))):
             if (lemma := operations.headwords.named(name)).targets:
                 operations.inventories.of(lemma)
-    operations.inventories.list_unplaced()
+        operations.inventories.list_unplaced()
     return Plan.of(summary(step.entries, number), ranker)

@@ -11,7 +11,8 @@ import numpy as np
 
 from parvec.errors import DownloadError
 from parvec.models.arrays import Array
-from parvec.models.encoder.spelling import as_sentence, neutral_spelling, uninflected
+from parvec.models.encoder.clauses import Clauses
+from parvec.models.encoder.spelling import as_opening, as_sentence, neutral_text, uninflected
 from parvec.models.kind import masked_model_for
 from parvec.models.masked.adapter import DIMENSIONS, TAGS, Adapter
 from parvec.models.masked.cuts import Cut, cut_all
@@ -20,7 +21,6 @@ from parvec.models.protocol import Slot
 from parvec.store.manifest import Manifest
 from parvec.text.slots import Place
 
-_WINDOW = 64  # subword tokens around a word
 _loading = threading.Lock()  # so that sessions that start at once share one
 
 
@@ -34,7 +34,7 @@ class Encoder:
 
     def __init__(self, engine: Engine, adapter: Adapter, language: str) -> None:
         self._engine, self._adapter, self._language = engine, adapter, language
-        self._read = engine.adapted(adapter)
+        self._read, self._clauses = engine.adapted(adapter), Clauses(engine.pieces)
 
     def encode(self, places: Sequence[Place]) -> Encodings:
         """One pass over a sentence serves all of its words."""
@@ -62,13 +62,12 @@ class Encoder:
         pieces = self._engine.pieces
         slots = []
         for text, start, end in places:
-            before, after = text[:start], text[end:]
-            if text.isupper():
-                before, after = before.lower(), after.lower()
-            word = neutral_spelling(uninflected(text[start:end], self._language), pieces)
+            parts = text[:start], uninflected(text[start:end], self._language), text[end:]
+            before, word, after = (neutral_text(part, pieces) for part in parts)
+            before = as_opening(before)
             shown = as_sentence(before + word + after)
             slots.append(Slot(shown, len(before), len(before + word), (), ()))
-        return [cut.within(_WINDOW).enclosed(pieces) for cut in cut_all(slots, pieces)]
+        return [self._clauses.around(cut).enclosed(pieces) for cut in cut_all(slots, pieces)]
 
 
 def adapter_of(manifest: Manifest) -> Adapter:

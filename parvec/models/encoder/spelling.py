@@ -1,6 +1,8 @@
 """How a word is shown to the encoder, so that the way it is written tells it nothing."""
 
+import re
 import unicodedata
+from functools import lru_cache
 
 from parvec.models.masked.pieces import Pieces
 from parvec.text.lemmas import lemma_as, lemma_by_case
@@ -13,6 +15,17 @@ def uninflected(word: str, language: str) -> str:
     return lemma_by_case(word, language) or lemma_as(word.lower(), None, language)
 
 
+def neutral_text(text: str, pieces: Pieces) -> str:
+    """Every word is respelt, so that the text is the same whichever of them is asked about."""
+    return re.sub(r"\w+", lambda word: neutral_spelling(word[0], pieces), text)
+
+
+def as_opening(text: str) -> str:
+    """With a capital first, as a sentence is written and as the language model reads it."""
+    return re.sub(r"\w", lambda letter: letter[0].upper(), text, count=1)
+
+
+@lru_cache(maxsize=50_000)
 def neutral_spelling(word: str, pieces: Pieces) -> str:
     """The same for "State", "STATE" and "state", and for a long s and a round one.
 

@@ -31,6 +31,7 @@ def groups(visit: Visit) -> Response:
         sizes=[_size(visit, group) for group in (first, second)] if are_counted else [],
         both=visit.choice().group_pairs,
         lines_of=_lines_of,
+        just_these=_just_these,
     )
 
 
@@ -42,5 +43,10 @@ def _size(visit: Visit, group: Choice) -> Row:
     return frontend.size_of(visit.session, group.condition)
 
 
-def _lines_of(row: Row, group: Choice, **named: object) -> str:
-    return phrasing.address("/lines", [("q", row["word"]), *group.pairs], **named)
+def _lines_of(row: Row, group: Choice) -> str:
+    return phrasing.address("/lines", [("q", row["word"]), *group.pairs])
+
+
+def _just_these(row: Row, ids: list[int]) -> str:
+    listed = ",".join(map(str, ids))
+    return phrasing.address("/lines", q=row["word"], where=f"context_id IN ({listed})")
