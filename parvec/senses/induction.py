@@ -32,6 +32,7 @@ def induce(sample: Occurrences, k: int = 0) -> list[Array]:
         for rows in (np.flatnonzero(tags == tag) for tag in np.unique(tags))
         for group in _fine_groups(sample.embeddings[rows], k)
     ]
+    groups = _settled(sample.embeddings, tags, groups, 1)
     for similarity, groups in _merges(sample, tags, groups):  # noqa: B020
         if len(groups) <= k if k else similarity < _ONE_SENSE:
             break
@@ -73,7 +74,15 @@ def _fine_groups(embeddings: Array, k: int) -> list[Array]:
     count = max(2 * k, min(_GROUPS, len(embeddings) // _GROUP_SIZE))
     if count < 2 or len(embeddings) < 2:
         return [np.arange(len(embeddings))]
-    return _rows_of(fcluster(linkage(embeddings, "ward"), count, "maxclust"))
+    smoothed = _smoothed(embeddings, max(1, len(embeddings) // (3 * count)))
+    return _rows_of(fcluster(linkage(smoothed, "ward"), count, "maxclust"))
+
+
+def _smoothed(embeddings: Array, neighbours: int) -> Array:
+    """Each becomes the mean of its nearest, so that stray occurrences make no group of their own."""
+    cosines = embeddings @ embeddings.T
+    least = np.partition(cosines, -neighbours, axis=1)[:, [-neighbours]]
+    return unit((cosines >= least) @ embeddings)
 
 
 def _merges(

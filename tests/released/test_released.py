@@ -9,7 +9,7 @@ import pytest
 import parvec
 from tests.released.surface import FIXTURES, surface
 
-PINNED = Path(__file__).with_name("release-2.json")
+PINNED = Path(__file__).with_name("release-3.json")
 
 
 def test_no_documented_name_goes_or_changes(tmp_path):
@@ -70,3 +70,27 @@ def test_a_store_of_format_2_opens_whole_with_its_labels(tmp_path, monkeypatch, 
         assert db.query("""CONTEXTS MATCHING '"bus" []' """)["target"].item() == "bus left"
         db.query("UNDO")
         assert db.query("FROM labels")["context_id"].to_list() == [1]
+
+
+def test_a_store_of_format_3_opens_whole_with_its_dictionary_and_lost_label(tmp_path, monkeypatch):
+    monkeypatch.setenv("PARVEC_USER", "tester")
+    with parvec.connect(shutil.copytree(FIXTURES / "format-3", tmp_path / "old")) as db:
+        assert db.check().is_empty()
+        assert db.query("SELECT count(*), count_if(has_vector) FROM contexts").row(0) == (36, 36)
+        assert db.query("SELECT source, year FROM documents ORDER BY 1").rows() == [
+            ("a.txt", 1850),
+            ("b.txt", 1950),
+        ]
+        assert db.query("SELECT context_id, name, gloss, by_rule FROM labels").rows() == [
+            (24, "trainer", "one who trains a team", True),
+            (45, "vehicle", "a bus", False),
+        ]
+        assert db.query("SENSES coach")["sense_id", "name", "labelled"].rows() == [
+            ("coach.7e4c81", "vehicle", 1),
+            ("coach.0cb7cb", "trainer", 1),
+            ("coach.2948cc", "tutor", 0),
+        ]
+        assert db.query("SELECT source, name FROM lost_labels").rows() == [("c.txt", "trainer")]
+        Path("c.txt").write_text("An old coach shouted at the players.")
+        db.ingest("c.txt")
+        assert db.query("FROM labels")["name"].sort().to_list() == ["trainer", "trainer", "vehicle"]
