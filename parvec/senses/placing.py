@@ -11,7 +11,7 @@ from parvec.senses.history import History
 from parvec.senses.induction import induce
 from parvec.senses.occurrences import ANY_TAG, Occurrences, commonest, unit
 
-_NEW = 0.5  # the cosine from a group's mean to the nearest sense, below which it is another
+_NEW = 0.45  # the cosine from a group's mean to the nearest sense, below which it is another
 _LEAD = 0.2  # and so is a group that is this much further from that sense than another group is
 _WITH_ONE, _WITH_MORE = 1.16, 1.22  # so much higher are all cosines to a sense that has examples
 _NEIGHBOURHOODS, _NEIGHBOURS_WEIGHT = 12, 0.7
