@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,6 +16,14 @@ from parvec.models.encoder.model import Encoder, Encodings
 from tests import corpus
 
 SHARED = Path(os.environ.get("PARVEC_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Has numba compile the n-gram model's code once, and not in each worker at the same time."""
+    if not any(Path(parvec.__file__).parent.glob("models/ngram/__pycache__/search.*.nbc")):
+        with TemporaryDirectory() as folder, parvec.connect(f"{folder}/s", create=True) as session:
+            session.ingest(corpus.write(Path(folder, "corpus.jsonl"), documents=1), lm="ngram")
 
 
 def missing(reason):

@@ -352,7 +352,8 @@ def test_a_table_of_ones_own_is_said_once_to_end(db):
 
 
 def test_the_benchmark_scores_the_other_lines(db, kinds):
-    lines = db.query("CONTEXTS coach WHERE year > 1810 SAMPLE 50").with_columns(
+    plain = "year > 1810 AND after NOT LIKE ' left%'"  # "The last coach left" could be either
+    lines = db.query(f"CONTEXTS coach WHERE {plain} SAMPLE 50").with_columns(
         word=pl.lit("coach"),
         sentence=pl.concat_str("before", "target", "after"),
         sense=pl.col("context_id").is_in(kinds["vehicle"]),

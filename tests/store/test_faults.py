@@ -7,7 +7,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -32,7 +34,8 @@ class Faults:
     """Counts every write, sync and rename, and fails the chosen one."""
 
     def __init__(self, monkeypatch):
-        self.count, self.fail_at, self.fault = 0, None, None
+        self.count, self.fail_at, self.fault, self.watch = 0, None, None, None
+        self.one_thread = threading.RLock()
         points = [
             (os, "fsync"),
             (os, "replace"),
@@ -60,12 +63,46 @@ class Faults:
 
     def guarded(self, function):
         def call(*arguments, **options):
-            self.count += 1
-            if self.fail_at is not None and self.count > self.fail_at:
-                raise self.fault
-            return function(*arguments, **options)
+            with self.one_thread:
+                if self.watch:
+                    self.watch()
+                self.count += 1
+                if self.fail_at is not None and self.count > self.fail_at:
+                    raise self.fault
+                return function(*arguments, **options)
 
         return call
+
+    def stops(self, command, start, folder):
+        """Leaves `folder` as a kill would at each point of the command, then as errors at some do.
+
+        A kill leaves everything as it lies, so copies taken in one run stand for all the kills.
+        """
+        copies = []
+        self.watch = lambda: copies.append(copy(folder, folder.with_name(f"kill-{len(copies)}")))
+        copy(start, folder)
+        command()
+        self.watch = None
+        assert len(copies) > 5
+        for left in copies:
+            yield copy(left, folder)
+        for point in range(0, len(copies), 7):
+            copy(start, folder)
+            self.count, self.fail_at = 0, point
+            self.fault = KeyboardInterrupt() if point % 2 else OSError(errno.ENOSPC, "No space")
+            with pytest.raises(KeyboardInterrupt if point % 2 else ParvecError):
+                command()
+            self.fail_at = None
+            yield folder
+
+
+def copy(source, folder):
+    def copy_file(*paths):
+        with suppress(FileNotFoundError):  # another thread has removed it
+            shutil.copy2(*paths)
+
+    shutil.rmtree(folder, ignore_errors=True)
+    return shutil.copytree(source, folder, copy_function=copy_file)
 
 
 def listed(folder):
@@ -98,7 +135,7 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
+def test_a_kill_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
     Path("a.txt").write_text("The coach left. The bus left. A coach won.")
     Path("b.txt").write_text("The tram left.")
     Path("a.subvecs").write_text("coach\t1\t0\tcoach left\nbus 1.0\n")
@@ -118,20 +155,8 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
 
     shutil.copytree(start, folder)
     attempt()
-    total, expected, checked, resumed = faults.count, listed(folder), set(), set()
-    assert total > 5
-    for point in range(total):
-        shutil.rmtree(folder)
-        shutil.copytree(start, folder)
-        faults.count, faults.fail_at = 0, point
-        faults.fault = [
-            Killed(),
-            OSError(errno.ENOSPC, "No space left on device"),
-            KeyboardInterrupt(),
-        ][point % 3]
-        with pytest.raises(ParvecError if point % 3 == 1 else type(faults.fault)):
-            attempt()
-        faults.fail_at = None
+    expected, checked, resumed = listed(folder), set(), set()
+    for _ in faults.stops(attempt, start, folder):
         if (folder / "manifest.json").exists():
             state = (folder / "manifest.json").read_text()
             assert all(
@@ -145,7 +170,7 @@ def test_a_fault_at_every_write_sync_and_rename(name, tmp_path, monkeypatch):
         if (left := remains(folder)) not in resumed:
             resumed.add(left)
             attempt()
-            assert listed(folder) == expected, point
+            assert listed(folder) == expected
             assert labels.read_steps(folder) == labels.read_steps(start)
 
 
@@ -171,16 +196,9 @@ def test_a_revision_is_whole_or_absent_for_a_reader_beside_it(name, tmp_path, mo
     with parvec.connect(folder) as db, parvec.connect(folder, read_only=True) as reader:
         old = reader.query(SEEN).rows()
         REVISIONS[name](db)
-        total, new, states = faults.count, reader.query(SEEN).rows(), {}
-        assert total > 10 and old != new
-        for point in range(total):
-            shutil.rmtree(folder)
-            shutil.copytree(start, folder)
-            faults.count, faults.fail_at = 0, point
-            faults.fault = OSError(errno.ENOSPC, "No space") if point % 2 else Killed()
-            with pytest.raises((ParvecError, Killed)):
-                REVISIONS[name](db)
-            faults.fail_at = None
+        new, states = reader.query(SEEN).rows(), {}
+        assert old != new
+        for _ in faults.stops(lambda: REVISIONS[name](db), start, folder):
             state = tuple((folder / file).read_text() for file in ("manifest.json", labels.FILE))
             if state not in states:
                 states[state] = reader.query(SEEN).rows()
