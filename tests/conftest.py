@@ -73,6 +73,8 @@ def _remembered_encodings():
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PARVEC_STORE", raising=False)
+    # A program that a test starts runs the same copy of parvec, and not one that pip installed.
+    monkeypatch.setenv("PYTHONPATH", str(Path(parvec.__file__).parents[1]), prepend=os.pathsep)
     monkeypatch.setenv("PARVEC_HISTORY", str(tmp_path / "history"))
 
 

@@ -1,5 +1,6 @@
 """`parvec serve`: a store, as pages in a browser."""
 
+import logging
 import threading
 import webbrowser
 
@@ -29,6 +30,8 @@ def serve(
     with Server(store, port, read_only=read_only, device=device) as server:
         emit([f"{server.address}\n"])
         say("parvec is at that address until you press Ctrl-C here")
+        for handler in logging.getLogger("parvec").handlers:
+            handler.setLevel(logging.WARNING)  # the page shows notes and progress
         if not no_browser:  # a browser in a terminal would keep this thread
             invitation = server.invitation
             threading.Thread(target=webbrowser.open, args=[invitation], daemon=True).start()

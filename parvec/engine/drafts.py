@@ -110,8 +110,9 @@ class Draft:
         before, after = self.inventory.history, self.history
         numbers = {sense.id: number for number, sense in enumerate(before.senses, 1)}
         for merge in (entry for entry in self.entries if isinstance(entry, Merge)):
-            into = after.sense(merge.into).name or f"sense {numbers.get(merge.into)}"
-            message = 'merged sense %s with "%s"; UNDO parts them again, and SPLIT moves only lines'
+            number = numbers.get(merge.into)
+            into = f"sense {number}" if number else f'"{after.sense(merge.into).name}"'
+            message = "merged sense %s with %s; UNDO parts them again, and SPLIT moves only lines"
             log.info(message, numbers.get(merge.sense_id), into)
         labelled_senses = {entry.sense_id for entry in self.entries if isinstance(entry, Labels)}
         for sense in before.senses:

@@ -1,9 +1,9 @@
 """Finds the forms, and the lemma, that a typed word stands for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from parvec.engine.lemmas import Lemma, find_lemma
+from parvec.engine.lemmas import Lemma, find_lemma, spellings
 from parvec.engine.model_calls import ModelCalls
 from parvec.engine.session_cache import SessionCache
 from parvec.query.question import Headword
@@ -18,15 +18,24 @@ _FORMS = "SELECT _word FROM _words WHERE _count > 0"
 
 
 class Headwords:
-    def __init__(self, database: Database, cache: SessionCache, calls: ModelCalls) -> None:
+    def __init__(
+        self,
+        database: Database,
+        cache: SessionCache,
+        calls: ModelCalls,
+        has_steps: Callable[[str], bool],
+    ) -> None:
         self._database, self._cache, self._calls = database, cache, calls
+        self._has_steps = has_steps
 
     def lemma(self, word: str, typed: str = "") -> Lemma:
         """The lemma that `word` is or has, given how it was `typed`."""
         tokenizer = self._calls.reader.tokenizer
-        return self._cache.of_text(
+        found = self._cache.of_text(
             ("lemma", word, typed), lambda: find_lemma(self._database, tokenizer, word, typed)
         )
+        # People's work stays with its lemma, though new text makes another spelling the usual one.
+        return replace(found, name=next(filter(self._has_steps, spellings(found.name)), found.name))
 
     def forms(self, word: str) -> list[str]:
         """The forms in the corpus of the lemmas that the word can mean."""
@@ -61,7 +70,11 @@ class Headwords:
         if new := [phrase for phrase in possible if phrase not in phrases]:
             rows = self._database.rows("SELECT DISTINCT _target FROM _occurrences(?)", [new])
             phrases |= dict.fromkeys(new, False) | {phrase: True for (phrase,) in rows}
-        return [each for each in headwords if each in lemmas or each in forms or phrases.get(each)]
+        return [
+            each
+            for each in headwords
+            if each in forms or phrases.get(each) or not lemmas.isdisjoint(spellings(each))
+        ]
 
     def _all(self, sql: str) -> set[str]:
         self._database.load(*TEXT)

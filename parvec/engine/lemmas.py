@@ -12,6 +12,10 @@ from parvec.text.tokens import Tokenizer
 
 _DOUBTS_NAMED = 4
 _STRAY = 50  # a noun that is written small less than once in so many times is no other word
+# The corpus's own first, then the one that its other forms have as their lemma.
+_USUAL_SPELLING = """SELECT _name FROM (SELECT unnest(?) AS _name) ORDER BY
+    (SELECT coalesce(sum(_count), 0) FROM _words WHERE _word = lower(_name)) DESC,
+    EXISTS (FROM _words WHERE list_contains(_lemmas, _name)) DESC, _name LIMIT 1"""
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,16 @@ class _Lines(NamedTuple):
     open: int
 
 
+def spellings(lemma: str) -> list[str]:
+    """Those that are one lemma, as for the macro `_spellings`."""
+    return list(dict.fromkeys([lemma, lemma.replace("ß", "ss"), lemma.replace("ss", "ß")]))
+
+
 def find_lemma(database: Database, tokenizer: Tokenizer, word: str, typed: str) -> Lemma:
     database.load(*TEXT)
     name = _meant(database, tokenizer, word, typed)
+    if spellings(name)[1:]:
+        name = database.value(_USUAL_SPELLING, [spellings(name)])
     others = dict(database.rows("FROM _forms_of(?)", [name]))
     shared = _lines_of(database, name, [form for form in others if others[form]])
     lost = {lines.form for lines in shared if not (lines.sure or lines.open)}
@@ -52,7 +63,8 @@ def find_lemma(database: Database, tokenizer: Tokenizer, word: str, typed: str) 
         )
     if tokenizer.language in CAPITAL_NOUNS and _has_unread_case(database):
         notes.append("this store's lemmas ignore capitals; `parvec ingest --retrain` reads them")
-    return Lemma(name, forms, any(lines.foreign for lines in shared if lines.form in forms), notes)
+    is_partial = any(lines.foreign for lines in shared if lines.form in forms)
+    return Lemma(name, forms, is_partial, notes)
 
 
 def _lines_of(database: Database, name: str, forms: list[str]) -> list[_Lines]:

@@ -23,10 +23,12 @@ class Operations:
         self.cache = SessionCache(database)
         self.calls = ModelCalls(database, device)
         self.vector_provider = VectorProvider(database, self.cache, self.calls)
-        self.headwords = Headwords(database, self.cache, self.calls)
+        self.headwords: Headwords = Headwords(
+            database, self.cache, self.calls, lambda name: name in self.ledger.headwords
+        )
         self.encodings = Encodings(database, device)
         self.populations = Populations(database, self.cache)
-        self.ledger = Ledger(
+        self.ledger: Ledger = Ledger(
             database, lambda form: self.headwords.owner(Headword(form, [form])).name
         )
         self.inventories = Inventories(

@@ -5,10 +5,10 @@ import polars as pl
 from parvec.query import collocates, periods, user_sql
 from parvec.query.question import Headword, Lookup
 from parvec.query.rankers.ranker import Ranker
-from parvec.query.sides import AUTHOR_FIELDS
 from parvec.query.sql import Sql, call, column, fill, literal_rows, once, with_steps
 from parvec.query.syntax import Typed
 from parvec.query.user_sql import Expression
+from parvec.usual_fields import AUTHORS, TITLES, first_of
 
 DEFAULT_EXAMPLES = 3
 _WINDOW, _FEWEST_PAIRS = 3, 2
@@ -46,13 +46,13 @@ def sources(show: list[Typed], lookup: Lookup) -> Sql:
         user_sql.field_named(name.removeprefix(f"{user_sql.DOCUMENT}."), span, lookup)
         for name, span in show
     ]
-    author = next((name for name in AUTHOR_FIELDS if name in known), None)
-    usual = [author, "title", periods.date_field(lookup)]
+    author, title = first_of(AUTHORS, known), first_of(TITLES, known)
+    usual = [author, title, periods.date_field(lookup)]
     cited: list[Sql] = [column(name) for name in fields or usual if name and name in known]
     file = call(
         "parse_filename", column("source")
     )  # an entry is handed on, and its folders are not
-    if not fields and "title" not in known:
+    if not (fields or title):
         cited.insert(int(bool(author)), file.copy())
     return fill(
         "SELECT document_id, coalesce(nullif(:cited, ''), :file) AS _source FROM documents",

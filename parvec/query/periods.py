@@ -6,12 +6,11 @@ from parvec.query import lines
 from parvec.query.question import Lookup
 from parvec.query.sql import Sql, call, column, fill
 from parvec.query.user_sql import Expression
-
-_DATES = ("year", "date")
+from parvec.usual_fields import DATES, first_of
 
 
 def date_field(lookup: Lookup) -> str | None:
-    return next((name for name in _DATES if name in lookup.columns("documents")), None)
+    return first_of(DATES, lookup.columns("documents"))
 
 
 def usual_periods(where: Expression | None, lookup: Lookup) -> Expression | None:

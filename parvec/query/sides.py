@@ -7,8 +7,8 @@ from parvec.query.rankers.ranker import Ranker
 from parvec.query.sql import Sql, Tables, column, fill, once
 from parvec.query.syntax import Statement, Typed
 from parvec.query.user_sql import Expression
+from parvec.usual_fields import AUTHORS, first_of
 
-AUTHOR_FIELDS = ("author", "authors", "creator", "writer", "speaker", "president")
 _OF_A_WORD = {"target", "lemma", "pos"}  # what WHERE may ask of a line without reading its text
 
 
@@ -21,7 +21,7 @@ def authors(statement: Statement, ranker: Ranker, lookup: Lookup) -> Sql:
         span = next(s.span for s in statement.settings if s.name.text.lower() == "unit")
         name = user_sql.field_named(ranker.settings["unit"], span, lookup)
     else:
-        name = next((n for n in AUTHOR_FIELDS if n in lookup.columns("documents")), "document_id")
+        name = first_of(AUTHORS, lookup.columns("documents")) or "document_id"
     return fill(
         """SELECT document_id AS _document,
             CASE WHEN :field IS NULL THEN document_id ELSE min(document_id) OVER (PARTITION BY :field) END AS _author

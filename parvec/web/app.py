@@ -72,6 +72,7 @@ UPLOADS: dict[str, View] = {
     "/build": building.build,
     "/add": documents.add,
     "/load-labels": documents.load_labels,
+    "/load-dictionary": documents.load_dictionary,
 }
 CHANGES |= UPLOADS
 _PATIENCE_SECONDS = 1.0  # after which a page shows its progress instead

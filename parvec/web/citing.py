@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
+from parvec.usual_fields import AUTHORS, TITLES, first_of
 from parvec.web.fields import Field
 
 
 def cited(fields: list[Field]) -> list[Field]:
     """The few fields that say where a line is from."""
     named = {field.name.lower(): field for field in fields}
-    usual = [named[name] for name in ("author", "title") if name in named]
+    usual = [named[name] for name in (first_of(AUTHORS, named), first_of(TITLES, named)) if name]
     varying = [field for field in fields if field.is_offered and field.values]
     telling = sorted(varying, key=lambda field: field.name.lower() == "id")[:1]
     source = [field for field in fields if field.is_source]

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from starlette.datastructures import QueryParams
 
 from parvec import ParvecError, Session, frontend
+from parvec.usual_fields import DATES, YEARS
 from parvec.web import phrasing
 
 _MOST_VALUES = 300
-_DATES = ("year", "date")
 _TESTS = ("from", "to", "is", "lacks")
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _NUMERIC_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|DOUBLE|FLOAT|DECIMAL\(.*\)")
@@ -41,7 +41,11 @@ class Field:
 
     @property
     def is_date(self) -> bool:
-        return self.name.lower() in _DATES
+        return self.name.lower() in DATES
+
+    @property
+    def is_year(self) -> bool:
+        return self.name.lower() in YEARS
 
     @property
     def is_source(self) -> bool:
@@ -61,10 +65,10 @@ def read_fields(session: Session) -> list[Field]:
     columns = session.query(_COLUMNS).rows()
     columns.sort(key=lambda column: column[0] == "source")
     fields = [_field(session, *column) for column in columns]
-    years = [field.span for field in fields if field.name.lower() == "year"]
+    years = [field.span for field in fields if field.is_year]
     return [  # a date is chosen by its year, so it would be the same filter again
         replace(field, is_offered=False)
-        if field.name.lower() == "date" and field.span in years
+        if field.is_date and not field.is_year and field.span in years
         else field
         for field in fields
     ]
@@ -78,7 +82,7 @@ def _field(session: Session, name: str, kind: str, is_reserved: bool) -> Field:
         sql = f"document.{name if is_plain else column}"
         shown = f"document.{name}"
     as_number = "{}" if _NUMERIC_TYPE.fullmatch(kind) else None
-    if as_number is None and name.lower() in _DATES:
+    if as_number is None and name.lower() in DATES:
         as_number = r"try_cast(regexp_extract({}::TEXT, '\d{{3,4}}') AS INTEGER)"
     measured = as_number.format(column) if as_number else f"{column}::TEXT"
     low, high, has_gaps = session.query(

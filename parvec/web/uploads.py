@@ -17,6 +17,7 @@ from parvec.web.visit import Visit
 
 MOST_BYTES, MOST_FILES = 10**9, 1_000
 TABLES = (".csv", ".tsv", ".xlsx")
+_KEPT_SUFFIXES = (*TABLES, ".xml", ".tei", ".json")  # they choose the reader of a dictionary
 
 
 def reworded(message: str, site: Site, fields: dict[str, str]) -> str:
@@ -44,7 +45,7 @@ def saved(visit: Visit, field: str) -> dict[str, Path]:
     if named:
         discard(site, field)
     for name, upload in named:
-        suffix = next((suffix for suffix in TABLES if name.lower().endswith(suffix)), "")
+        suffix = next((suffix for suffix in _KEPT_SUFFIXES if name.lower().endswith(suffix)), "")
         path = site.scratch / (secrets.token_hex(8) + suffix)
         with upload.file, path.open("wb") as file:
             shutil.copyfileobj(upload.file, file)

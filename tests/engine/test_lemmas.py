@@ -178,3 +178,26 @@ def test_an_untagged_store_says_how_to_get_tags(shared_db, statement):
     (warning,) = [note for note in shared_db.execute(statement).notes if "tags" in note]
     assert "no part-of-speech tags" in warning
     assert "parvec ingest --tagger en_core_web_sm" in warning
+
+
+def test_both_spellings_of_a_lemma_have_one_inventory_whatever_text_is_added(ingested):
+    db = ingested(files={"a.txt": GERMAN}, language="de", order=2)
+    Path("d.csv").write_text("headword,name,gloss\nSchloss,Bau,ein Palast\n", encoding="utf-8")
+    assert db.dictionary("d.csv")["headword", "name", "lines"].rows() == [("schloß", "Bau", 3)]
+    Path("b.txt").write_text(" ".join(f"Das Schloss hat {n} Türme." for n in range(2, 12)), "utf-8")
+    db.ingest("b.txt", lazy=True)
+    for typed in ("Schloss", "Schloß", "Schlösser"):
+        assert "Bau" in db.query("SENSES LEMMA ?", [typed])["name"]
+    assert set(db.query("FROM inventory")["headword"]) == {"schloß"}
+
+
+def test_german_names_of_fields_give_periods_and_citations_and_a_phrase_its_capital(ingested):
+    rows = (f"Buch {n};A{n % 2};{1800 + 30 * n};Er war {n} Tage zu Hause." for n in range(4))
+    table = "\n".join(["Titel;Autor;Jahr;Text", *rows])
+    db = ingested(files={"a.csv": table}, language="de", order=2)
+    sense = db.query('ENTRY "zu Hause" TOP 4').row(0, named=True)
+    assert sense["headword"] == "zu Hause"
+    assert sum(point["lines"] or 0 for point in sense["course"]) == 4
+    assert sense["examples"][0]["source"] in {
+        f"A{n % 2}, Buch {n}, {1800 + 30 * n}" for n in range(4)
+    }

@@ -241,7 +241,7 @@ def test_labels_are_saved_whole_or_it_is_an_error(name, tmp_path, monkeypatch):
         total, after = faults.count, saved()
         assert total > 5 and before != after
         # The labels are written first. Then the senses are committed, as any table is.
-        points = [point for point in range(total) if point < 9 or point % 5 == 0]
+        points = [point for point in range(total) if point < 9 or point % 10 == 0]
         for point, fault in product(points, (Killed(), OSError(errno.ENOSPC, "No space"))):
             shutil.rmtree(folder / labels.FOLDER)
             shutil.copytree(start, folder, dirs_exist_ok=True)

@@ -1,5 +1,7 @@
 """Texts are added, corrected and taken out in the browser."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
 from tests.web.texts import MARKUP
@@ -46,3 +48,19 @@ def test_a_text_is_added_corrected_replaced_labelled_and_removed(own, db):
     page.get_by_role("button", name="Remove it").click()
     expect(page.get_by_text("1 label is kept for text that is gone")).to_be_visible()
     assert own.labels() == {}
+
+
+def test_a_dictionary_is_loaded_in_each_of_its_forms(own, db):
+    def load(name, content):
+        page.get_by_text("Load a dictionary").click()
+        choose(page, "dictionary", name, content)
+        page.get_by_role("button", name="Load its senses").click()
+        expect(page.locator(".notice")).to_contain_text("Loaded the senses of “coach”.")
+        assert db.query("FROM inventory WHERE name = 'bus'")["gloss"].item() == "a vehicle"
+        page.reload()
+
+    page = own.open("/documents")
+    load("d.csv", b"headword;name;gloss\ncoach;bus;a vehicle\n")
+    for name in ("d.xml", "d.json"):
+        db.query(f"ENTRY coach INTO '{name}'; UNDO")
+        load(name, Path(name).read_bytes())

@@ -176,6 +176,15 @@ def test_each_pair_of_a_collocate_is_marked(site):
 
 @pytest.mark.parametrize("chosen", ["years=100", "by=president&year.from=1900", GROUPS])
 def test_every_bar_opens_its_lines(site, chosen):
+    assert_bars_open_their_lines(site, chosen)
+
+
+def test_bars_open_their_lines_beside_a_group_that_is_no_sense(own, db):
+    db.query("EDIT coach SENSE 2 EXCLUDE")
+    assert_bars_open_their_lines(own.site, "years=100")
+
+
+def assert_bars_open_their_lines(site, chosen):
     page = parsed(site, f"/word?q=coach&{chosen}")
     rows = pl.read_csv(
         site.client.get(page.css(".figure .downloads a")[-1].attributes["href"][1:]).content
@@ -243,6 +252,10 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     page.go_back()
     follow(page, shown.get_by_role("link", name="Its senses in the two groups"))
     expect(page.locator(".chip")).to_have_text(["A: year <= 1899", "B: year >= 1900"])
+    page.go_back()
+    page.get_by_label("Only these words").fill("coach, power")
+    follow(page, page.get_by_role("button", name="Find words that changed"))
+    expect(page.locator(".compared .word")).to_have_text([re.compile("^(coach|power)$")] * 2)
 
 
 def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):

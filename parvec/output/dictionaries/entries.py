@@ -12,6 +12,7 @@ from parvec.progress import counted
 
 WHOLE = "DICTIONARY"  # the `verb` of the entries of many words
 Row = dict[str, Any]
+_SHARES = "of a random sample of lines, less any marked as not a sense, with 95% intervals"
 _LISTS = ("examples", "collocates", "course")
 _OTHERS = ("low", "high", "words", "narrow")  # which a word that has no line lacks
 
@@ -51,7 +52,8 @@ def dictionary_of(rows: Rows) -> Dictionary:
     ]
     entries = [Entry(word, list(own)) for word, own in groupby(senses, lambda s: s["headword"])]
     title = entries[0].headword if entries and rows.verb != WHOLE else _clean(rows.title)
-    return Dictionary(title, rows.language, _clean(rows.about), entries, rows.groups)
+    about = _clean(rows.about) | {"Shares": _SHARES}
+    return Dictionary(title, rows.language, about, entries, rows.groups)
 
 
 def _clean(value: Any) -> Any:
@@ -75,11 +77,12 @@ def percent(share: float) -> str:
 
 
 def frequency_of(sense: Row) -> str:
-    """As in "62% (55% to 69%) of 1,200 lines"."""
+    """As in "62% (55% to 69%), from 124 lines in a sample of the word's 1,200"."""
     if not sense["share"]:
         return "not found in the corpus" if not sense["lines"] else "not found in the sample"
     interval = f"{percent(sense['low'])} to {percent(sense['high'])}"
-    return f"{percent(sense['share'])} ({interval}) of {counted(sense['lines'], 'line')}"
+    base = f"{counted(sense['contexts'], 'line')} in a sample of the word's {sense['lines']:,}"
+    return f"{percent(sense['share'])} ({interval}), from {base}"
 
 
 def collocations_of(sense: Row) -> list[str]:

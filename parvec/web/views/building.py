@@ -103,7 +103,7 @@ def _ingest(visit: Visit) -> None:
     if not texts:
         raise ParvecError("no file is chosen", "choose at least one file of text")
     for name, path in tables.items():
-        if not path.suffix:
+        if path.suffix not in TABLES:
             raise ParvecError(f"{name} is not a table", f"save it as one of {', '.join(TABLES)}")
     with frontend.created(visit.site.folder) as session, visit.job.using(session):
         session.ingest(

@@ -1,4 +1,4 @@
-"""The documents with their fields: adding texts, taking them out, correcting them, and loading labels."""
+"""The documents with their fields: adding texts, taking them out, correcting them, and loading senses."""
 
 from collections.abc import Callable
 
@@ -162,6 +162,19 @@ def load_labels(visit: Visit) -> Response:
         return f"Loaded the sheet, which changes {lines}. History can take it back."
 
     return _changed(visit, "Loading the labels", change)
+
+
+def load_dictionary(visit: Visit) -> Response:
+    def change() -> str:
+        discard_all(visit.site)
+        if not (files := saved(visit, "dictionary")):
+            raise ParvecError("no file is chosen", "choose a table, TEI Lex-0 or DMLex")
+        file = next(iter(files.values()))
+        senses = visit.session.dictionary(file, encoding=visit.text("encoding") or None)
+        words = some_of([f"“{word}”" for word in dict.fromkeys(senses["headword"])])
+        return f"Loaded the senses of {words}. History can take that back."
+
+    return _changed(visit, "Loading the dictionary", change)
 
 
 def _changed(visit: Visit, doing: str, change: Callable[[], str]) -> Response:

@@ -16,7 +16,7 @@ def groups(visit: Visit) -> Response:
     changes = None
     if first.condition and second.condition:
         if visit.text("find") == "changes":
-            changes = visit.ask(f"CHANGES {_between(first, second)}")
+            changes = visit.ask(" ".join(["CHANGES", *_words(visit), _between(first, second)]))
         else:
             keywords.append(visit.ask(f"KEYWORDS {_between(second, first)} TOP {_KEYWORDS}"))
             if not keywords[0].error:
@@ -33,6 +33,12 @@ def groups(visit: Visit) -> Response:
         lines_of=_lines_of,
         just_these=_just_these,
     )
+
+
+def _words(visit: Visit) -> list[str]:
+    """The list of the only words to compare, if there is one."""
+    words = [phrasing.word(word) for word in visit.text("words").replace(",", " ").split()]
+    return [", ".join(words)] if words else []
 
 
 def _between(one: Choice, other: Choice) -> str:

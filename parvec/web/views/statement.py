@@ -30,6 +30,8 @@ def run(visit: Visit) -> Response:
 
 def _page(visit: Visit, asked: Asked | None, is_held: bool = False) -> Response:
     is_ranking = asked and asked.result and asked.result.is_ranking
+    if asked and asked.result and asked.result.verb:  # the senses that moved have their own columns
+        asked.rows = [{k: v for k, v in row.items() if k != "shares"} for row in asked.rows]
     changes_labels = frontend.changes_labels(visit.text("q"))
     is_saved = changes_labels and asked and not asked.error
     return visit.page(

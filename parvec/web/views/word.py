@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from parvec import ParvecError
+from parvec.usual_fields import DATES
 from parvec.web import phrasing
 from parvec.web.citing import cited
 from parvec.web.fields import Choice, Field
@@ -18,7 +19,9 @@ def entry(visit: Visit) -> Response:
     headword, choice = Headword.of(visit), visit.choice()
     groupings = [f for f in visit.fields if f.is_offered and f.values and not f.has_more_values]
     by = next((field for field in groupings if field.name == visit.text("by")), None)
-    dates = sorted((f for f in visit.fields if f.is_date), key=lambda f: f.name.lower() != "year")
+    dates = sorted(
+        (f for f in visit.fields if f.is_date), key=lambda f: DATES.index(f.name.lower())
+    )
     date = None if by or choice.groups else next(iter(dates), None)
     show = ", ".join(field.shown for field in cited(visit.fields))
     seen = last_step(visit)
@@ -37,8 +40,11 @@ def entry(visit: Visit) -> Response:
         lines = paged(visit, whole, _FIRST_LINES)
 
     def behind_bar(row: Row) -> str:
-        bounds = _bounds(row, by, date) if "bucket" in row else {}
-        return SenseLinks(headword, row).lines(**bounds, sample=row.get("sample_size"))
+        links = SenseLinks(headword, row)
+        if "bucket" not in row:
+            return links.lines()
+        drawn = {point["bucket"]: point["drawn"] for point in senses.rows[0]["course"]}
+        return links.lines(**_bounds(row, by, date), sample=drawn[row["bucket"]])
 
     return visit.page(
         "entry.html",
