@@ -102,7 +102,7 @@ def test_word_has_named_styles_and_states_its_evidence(written):
     runs = {(run.style.name, run.text) for p in document.paragraphs for run in p.runs}
     assert {("Sense Name", NAME), ("Keyword", "coach"), ("Part of Speech", "verb")} <= runs
     facts = [p.text.split()[0] for p in document.paragraphs if p.style.name == "About"]
-    assert facts == ["Corpus", "Model", "Filter"]
+    assert facts == ["Corpus", "Model", "Filter", "Shares"]
 
 
 def test_pages_are_titled_and_escaped(written):

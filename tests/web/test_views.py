@@ -253,9 +253,10 @@ def test_two_groups_give_keywords_and_changes(site, visit, asked):
     follow(page, shown.get_by_role("link", name="Its senses in the two groups"))
     expect(page.locator(".chip")).to_have_text(["A: year <= 1899", "B: year >= 1900"])
     page.go_back()
-    page.get_by_label("Only these words").fill("coach, power")
+    page.get_by_label("Only these words").fill(row["word"])
     follow(page, page.get_by_role("button", name="Find words that changed"))
-    expect(page.locator(".compared .word")).to_have_text([re.compile("^(coach|power)$")] * 2)
+    expect(page.locator(".compared .word")).to_have_text([row["written"]])
+    assert len(changes) > 1
 
 
 def test_an_error_has_its_carets_and_hint_and_can_be_mended(site, visit):
