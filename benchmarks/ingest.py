@@ -2,8 +2,6 @@
 
 import csv
 import json
-import os
-import shutil
 from itertools import islice
 
 import numpy as np
@@ -68,9 +66,9 @@ def _short_sentences(bench, count):
         return list(islice((piece for piece in pieces if 20 < len(piece) < 150), count))
 
 
-def _ingest(path, store, memory="500MB"):
+def _ingest(path, store):
     """CPU seconds, seconds and memory."""
-    options = ("--store", store, "--lazy", "--lm=ngram", "--memory", memory)
+    options = ("--store", store, "--lazy", "--lm=ngram", "--memory", "500MB")
     cpu, (seconds, held) = cpu_timed(run, *PARVEC, "ingest", path, *options)
     return cpu, seconds, held
 
@@ -81,18 +79,10 @@ def one_record(bench):
     sizes = bench.size((50_000, 500_000), (20, 200))
     sentences = _short_sentences(bench, sizes[1])
     record = _write_records(bench.work / "one.jsonl", ["The coach left for Zzyzx."], [sizes[1]])
-    stores = [bench.work / f"records-{size}" for size in sizes]
-    for size, store in zip(sizes, stores, strict=True):
-        if not store.exists():
-            records = _write_records(bench.work / "records.jsonl", sentences, range(size))
-            _ingest(records, store, memory="4GB")
-
-    def add_to(store):
-        skipped = shutil.ignore_patterns("*.lock")
-        copy = shutil.copytree(store, bench.fresh("added"), ignore=skipped, copy_function=os.link)
-        return _ingest(record, copy)
-
-    rounds = [[add_to(store) for store in stores] for _ in range(bench.size(5, 1))]
+    paths = (_write_records(bench.work / f"records-{n}.jsonl", sentences, range(n)) for n in sizes)
+    stores = [bench.store(path.stem, [path]) for path in paths]
+    turns = range(bench.size(5, 1))
+    rounds = [[_ingest(record, bench.copy(db, "added")) for db in stores] for _ in turns]
     small, large = np.median(rounds, axis=0)
     yield (
         f"{small[0]:.2f} and {large[0]:.2f} CPU seconds, {large[0] / small[0]:.2f} times; "

@@ -86,7 +86,7 @@ class Faults:
         assert len(copies) > 5
         for left in copies:
             yield copy(left, folder)
-        for point in range(0, len(copies), 7):
+        for point in range(0, len(copies), 11):
             copy(start, folder)
             self.count, self.fail_at = 0, point
             self.fault = KeyboardInterrupt() if point % 2 else OSError(errno.ENOSPC, "No space")

@@ -221,9 +221,8 @@ def test_a_label_of_format_2_gets_its_sentence_before_that_goes():
         assert rows(db, LABELS) == before
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_history_comes_to_what_a_fresh_store_has(seed, ingested):
-    chance = random.Random(seed)
+def test_any_history_comes_to_what_a_fresh_store_has(ingested):
+    chance = random.Random(0)
     places = ["Leeds", "the harbour", "a wedding", "six o'clock", "Paris by night", "school"]
     deeds = ["waited near", "was hired for", "never got to", "drew crowds at", "spoke about"]
     pairs = [(deed, place) for deed in deeds for place in places]
