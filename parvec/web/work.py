@@ -91,23 +91,32 @@ class Jobs:
         self._threads = ThreadPoolExecutor(_AT_ONCE, "parvec-page")
         self._jobs: list[Job] = []
         self._closed = threading.Event()
+        self._limiting, self._is_limited = threading.Lock(), False
         threading.Thread(target=self._watch_memory, daemon=True).start()
 
     def _watch_memory(self) -> None:
         """Stops the work that is using up memory, before the system stops the whole server."""
         while not self._closed.wait(_WATCH_SECONDS):
-            memory.refuse_huge_requests(bool(self.running()))
+            self._limit_memory()
             for job in self.running():
                 if memory.used() - job.memory_before > _BLAMEABLE_BYTES and memory.is_short():
                     hint = "ask for less, as with WHERE, TOP or LIMIT, or close other programs"
                     job.failure = ParvecError("this was stopped, as memory was running out", hint)
                     job.cancel()
-        memory.refuse_huge_requests(False)
+        self._limit_memory()
+
+    def _limit_memory(self) -> None:
+        """Only while some job runs. The lock keeps an older look at them from lifting a newer limit."""
+        with self._limiting:
+            is_busy = bool(self.running()) and not self._closed.is_set()
+            if is_busy or self._is_limited:
+                memory.refuse_huge_requests(is_busy)
+            self._is_limited = is_busy
 
     def start(self, work: Callable[[Job], Response], address: str | None) -> Job:
         def run() -> Response:
             job.doing = "Working"
-            memory.refuse_huge_requests(True)
+            self._limit_memory()
             try:
                 return work(job)
             finally:

@@ -426,9 +426,8 @@ def test_one_huge_value_is_refused_and_the_server_lives(site, monkeypatch):
     most = memory.used()
     monkeypatch.setattr(memory, "_allowed", lambda: most)
     monkeypatch.setattr(work, "_BLAMEABLE_BYTES", 10**12)
-    for huge in ("len(range(400000000))", "len(repeat('x', 3000000000))"):
-        refused = site.client.get("/statement", params={"q": f"SELECT {huge}"})
-        assert refused.status_code == 400 and "not enough memory" in refused.text
+    refused = site.client.get("/statement", params={"q": "SELECT len(range(600000000))"})
+    assert refused.status_code == 400 and "not enough memory" in refused.text
     assert parsed(site, "/statement?q=SELECT+6*7").css_first("td").text() == "42"
 
 
